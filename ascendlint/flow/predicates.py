@@ -9,6 +9,7 @@ from ascendlint.flow.graph import Assume, Clobber, Step, Store, Test
 from ascendlint.flow.objects import ANY_ELEMENT, Object
 from ascendlint.flow.slicing import Slice
 from ascendlint.flow.terms import Operation, Term, storage_of, substitute, without_offset
+from ascendlint.project.dtypes import type_test
 
 MAX_ATOMS = 160
 MAX_COPIES = 6  # how many assignments a guard is followed back through
@@ -126,6 +127,9 @@ class Predicates:
         """The atoms by the quantity that they compare with a constant."""
         groups: dict[Term, list[Comparison]] = defaultdict(list)
         for atom, index in self._atoms.items():
+            if isinstance(atom, Operation) and (test := type_test(atom.symbol)):
+                groups[Operation(test[0])].append((index, test[1], test[1].__eq__))
+                continue
             if not isinstance(atom, Operation) or atom.symbol not in ("<", "=="):
                 groups[atom].append((index, 0, (0).__ne__))
                 continue

@@ -56,6 +56,8 @@ def _declared(frame: Frame, name: n.Name, found: list[Found]) -> Term:
             term := expressions.compile_time(frame, Bound(variable.value, scope))
         ):
             return term
+        if any(segment.arguments for segment in name.name.segments):
+            return symbol(_spelling(frame, name))  # a trait, whose specialisation is not known
     if variable not in frame.run.globals:
         made = Object(variable.name, *describe(found), outside=True)
         made.borrowed = made.is_indirect

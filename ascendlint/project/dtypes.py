@@ -58,6 +58,15 @@ def value_in(build: DataTypes, symbol: str) -> int | None:
     return list(_SIZES).index(name) if name else None  # these are only compared with each other
 
 
+def type_test(symbol: str) -> tuple[str, int] | None:
+    """For a test that an open type is a known one: the open type, and a number for the other."""
+    if test := _SAME_TYPE.fullmatch(symbol):
+        unknown, known = sorted(test.groups(), key=_SIZES.__contains__)
+        if known in _SIZES and unknown not in (*_SIZES, "None"):
+            return unknown, list(_SIZES).index(known)
+    return None
+
+
 def chips_sharing(operator: Operator, unit: Unit) -> list[Chip]:
     """Those of a kernel file's chips that compile this very text."""
     chips, signature = operator.chips_of(unit.root), unit.preprocessed.signature

@@ -166,11 +166,16 @@ def _specialise(
     verdicts: list[bool | None] = [None] * (len(arguments) < len(patterns))
     for pattern, argument in zip(patterns, arguments, strict=False):
         if pattern in inside.bindings:
-            inside.bindings[pattern] = argument
-        elif (wanted := inside.constant(pattern)) and (
-            given := argument.scope.constant(argument.text)
-        ):
-            verdicts.append(wanted.value == given.value)
+            if earlier := inside.bindings[pattern]:  # as in `is_same<T, T>`
+                verdicts.append(_agree(earlier, argument))
+            inside.bindings[pattern] = earlier or argument
         else:
-            verdicts.append(same_type(Bound(pattern, inside), argument))
+            verdicts.append(_agree(Bound(pattern, inside), argument))
     return inside, False if False in verdicts else None if None in verdicts else True
+
+
+def _agree(first: Bound, second: Bound) -> bool | None:
+    """Whether two template arguments are the same value or the same type."""
+    if (one := first.scope.constant(first.text)) and (other := second.scope.constant(second.text)):
+        return one.value == other.value
+    return same_type(first, second)
