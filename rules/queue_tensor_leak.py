@@ -24,7 +24,8 @@ buffers. An `else if` chain or a `switch` with no default is taken to cover all 
 
 If a tensor is taken under one guard and given back under another, and the two cannot be related,
 the queue is listed as skipped. So is one whose tensors pass through code that cannot be followed.
-In a very large entry, only the first instantiations of a kernel class are followed.
+So is a slip that needs both a certain `DTYPE_X` and a certain value of a tiling flag, since a host
+picks its modes by data type. In a very large entry, only the first instantiations of a kernel class are followed.
 
 ## Bad
 

@@ -1,6 +1,6 @@
 """Find the paths that end in atomic mode."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ascendlint.flow.bdd import TooComplex
@@ -11,7 +11,7 @@ from ascendlint.flow.predicates import atoms_of
 from ascendlint.flow.resources import ATOMIC_MODES, ATOMIC_RESETS
 from ascendlint.flow.roots import Root
 from ascendlint.flow.states import Solution
-from ascendlint.flow.terms import Operation, Term, storage_of
+from ascendlint.flow.terms import Operation, Term, storage_of, substitute
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,24 @@ def left_atomic(root: Root) -> Iterator[LeftAtomic]:
             ]
             may_come = not is_sure or _may_hold_later(root, call, guards)
             may_come = may_come or _repeats_opaque_guard(solution, call)
+            may_come = may_come or _defaults_avoid(root, solution, tests)
             yield LeftAtomic(call, reached, tests, not (reached and may_come))
+
+
+def _defaults_avoid(
+    root: Root, solution: Solution[Call | None], turns: Sequence[tuple[Site, bool]]
+) -> bool:
+    """Whether each way past a reset needs an option that an unseen caller may never pass."""
+    avoided = set()
+    for step in solution.slice.next:
+        if isinstance(step, Test) and step.site:
+            condition = root.trace.expanded(step.condition)
+            for parameter, default in root.frame.run.defaults.items():
+                condition = substitute(condition, parameter, default)
+            if isinstance(condition, int):
+                avoided.add((step.site.node, not condition))
+    has_caller = any(function.is_entry for function in root.frame.scope.unit.functions)
+    return has_caller and bool(turns) and all((s.node, holds) in avoided for s, holds in turns)
 
 
 def _repeats_opaque_guard(solution: Solution[Call | None], call: Call) -> bool:

@@ -268,6 +268,8 @@ def inline(
         activation.parameters.append(variable)
         if node is None:
             variable.outside = variable.borrowed = not function.is_entry
+            if parameter.value:
+                run.defaults[variable] = expressions.number(callee.scope.constant(parameter.value))
         elif index < len(arguments):
             _pass(frame, variable, arguments[index], node)
         elif parameter.value:

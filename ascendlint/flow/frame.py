@@ -85,6 +85,7 @@ class Run:
     unfollowed: set[str] = field(default_factory=set)  # the names of calls with no body to inline
     # The type and name of each method that is out of sight, and is not called for its result.
     unseen_methods: set[tuple[str, str]] = field(default_factory=set)
+    defaults: dict[Object, Term] = field(default_factory=dict)  # of the root's own parameters
     repeats: Counter[object] = field(default_factory=Counter)
 
     def count(self, what: object, name: str) -> None:

@@ -1,11 +1,15 @@
 """Why a fault that is certain in the graph may still never happen on a device."""
 
-from ascendlint.flow.graph import Call, Site
+from ascendlint.flow.graph import Call, Site, Test
 from ascendlint.flow.objects import describe
-from ascendlint.flow.queue_machine import Kind
+from ascendlint.flow.predicates import atoms_of
+from ascendlint.flow.queue_machine import Kind, Slip
+from ascendlint.flow.queue_paths import Paths
 from ascendlint.flow.queues import Queue
 from ascendlint.flow.resources import QUEUE_CALLS
 from ascendlint.flow.roots import Root
+from ascendlint.flow.terms import Operation, Term
+from ascendlint.project.dtypes import type_test
 from ascendlint.project.scope import Scope
 
 
@@ -29,6 +33,26 @@ def is_for_another_variant(root: Root, queue: Queue, first: Call) -> bool:
     users = {call.site.body.function for call in queue.calls}
     others = (function for function in unit.functions if function not in users)
     return any({"InitBuffer", member.name} <= unit.words(function) for function in others)
+
+
+def is_up_to_host(root: Root, paths: Paths, slip: Slip) -> bool:
+    """Whether it needs a certain data type and a certain mode. Hosts pick modes by data type."""
+
+    def picks_type(test: Test) -> bool:
+        atoms = atoms_of(test.condition)
+        return any(isinstance(atom, Operation) and type_test(atom.symbol) for atom in atoms)
+
+    def picks_mode(test: Test) -> bool:
+        return all(root.trace.is_setting(_compared(atom)) for atom in atoms_of(test.condition))
+
+    return root.is_entry and all(paths.needs_turn(slip, each) for each in (picks_type, picks_mode))
+
+
+def _compared(atom: Term) -> Term:
+    match atom:
+        case Operation("==", (quantity, int())):
+            return quantity
+    return atom
 
 
 def has_calls_left_out(root: Root, queue: Queue) -> bool:

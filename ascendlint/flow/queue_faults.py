@@ -8,7 +8,12 @@ from math import prod
 from ascendlint.finding import Skip
 from ascendlint.flow.bdd import TooComplex
 from ascendlint.flow.graph import Call, Site, Step
-from ascendlint.flow.queue_doubts import has_calls_left_out, is_beyond_doubt, is_for_another_variant
+from ascendlint.flow.queue_doubts import (
+    has_calls_left_out,
+    is_beyond_doubt,
+    is_for_another_variant,
+    is_up_to_host,
+)
 from ascendlint.flow.queue_machine import Kind, QueueMachine, Slip
 from ascendlint.flow.queue_paths import Paths, Turn, loops_of
 from ascendlint.flow.queues import Queue, Queues
@@ -19,6 +24,8 @@ from ascendlint.flow.states import Solution
 from ascendlint.flow.tensors import GIVES, Use
 
 MAX_STEPS_TO_CLEAR = 2_500  # behind more steps, guards are not followed just to lift a doubt
+
+_UP_TO_HOST = "goes wrong here only if the host picks a certain mode for a certain data type"
 
 
 @dataclass(frozen=True)
@@ -148,6 +155,9 @@ class _Judge:
             is_unavoidable = paths.is_unavoidable(slip)
             turn = None if is_unavoidable else turn
             is_certain = is_refined and self._is_counted
+            if slip.kind is not Kind.STARVED and is_up_to_host(root, paths, slip):
+                yield self._skip(self._site(slip), _UP_TO_HOST)
+                continue
             if slip.kind is Kind.LEAK:
                 assert isinstance(slip.step, Call)
                 is_certain &= not (may_repeat and slip.step.name == "DeQue")

@@ -5,7 +5,7 @@ paths with different numbers of tensors leave a test by the same side, and some 
 probably impossible. What goes wrong only beyond such a side is not believed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ascendlint.flow.graph import Call, Region, Site, Step, Test
 from ascendlint.flow.guards import Role, role_of
@@ -13,6 +13,7 @@ from ascendlint.flow.queue_machine import Holdings, Kind, Move, QueueMachine, Sl
 from ascendlint.flow.queues import Queue
 from ascendlint.flow.states import Solution
 from ascendlint.flow.terms import objects_in
+from ascendlint.syntax.nodes import Node
 
 _COUNTS = (Kind.EMPTY, Kind.OVERFLOW, Kind.EXHAUSTED, Kind.NOT_HELD)
 _SURVIVED = (Kind.LEAK, Kind.USE_AFTER_FREE)  # after the others, further slips are only echoes
@@ -55,7 +56,19 @@ class Paths:
                 found[slip] = None
         return found
 
-    def _search(self, past_repeats: bool) -> Iterator[tuple[Slip, Turn | None]]:
+    def needs_turn(self, slip: Slip, is_wanted: Callable[[Test], bool]) -> bool:
+        """Whether every believed path to a slip takes the same side of one of some tests."""
+        tests = (step for step in self._machine.outline.next if isinstance(step, Test))
+        places = dict.fromkeys(test.site.node for test in tests if test.site and is_wanted(test))
+        return any(
+            all(slip != other for other, _ in self._search(True, barred=(place, side)))
+            for place in places
+            for side in (0, 1)
+        )
+
+    def _search(
+        self, past_repeats: bool, barred: tuple[Node, int] | None = None
+    ) -> Iterator[tuple[Slip, Turn | None]]:
         machine, graph = self._machine, self._solution.slice
         turns: dict[Arrival, Turn | None] = {(graph.start, machine.first): None}
         pending, seen = list(turns), set[Slip]()
@@ -73,6 +86,8 @@ class Paths:
                     continue
                 if isinstance(step, Test) and step in machine.outline.next:
                     if self._is_doubtful(step, side, past_repeats):
+                        continue
+                    if step.site and (step.site.node, side) == barred:
                         continue
                     if step.site and self._role(step) is not Role.LOOP:
                         turn = step.site, side == 0

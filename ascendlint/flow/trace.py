@@ -58,6 +58,13 @@ class Trace:
         value = self._expanded(term, None, {}, MAX_COPIES)
         return value.made_by if isinstance(value, Object) else None
 
+    def is_setting(self, term: Term) -> bool:
+        """Whether it is a field that gets at most a default, and copies such as a tiling value."""
+        if not isinstance(term, Object) or not term.parent:
+            return False
+        values = [store.value for store in self._stores.get(term, ())]
+        return sum(not isinstance(value, Object) for value in values) <= 1
+
     def same_place(self, first: Step, one: Object, later: Step, other: Object) -> bool:
         """Whether a tensor at a later step starts where another did at an earlier one.
 
