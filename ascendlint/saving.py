@@ -3,14 +3,17 @@
 import errno
 import os
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 
 def save(path: str, data: bytes) -> None:
     """After Ctrl-C or a full disk, the old file is still there. Raises `OSError`."""
     if _is_replaceable(path):
+        real = os.path.realpath(path)  # a link stays a link
         try:
-            _replace(os.path.realpath(path), data)  # a link stays a link
+            with replacing(real, data) as draft, suppress(FileNotFoundError):
+                shutil.copymode(real, draft)
             return
         except OSError as error:  # the file alone may be writable, as when it is a mount
             if error.errno not in (errno.EACCES, errno.EPERM, errno.EBUSY, errno.EROFS):
@@ -26,15 +29,17 @@ def _is_replaceable(path: str) -> bool:
     return not os.path.exists(path) or (os.path.isfile(path) and os.access(path, os.W_OK))
 
 
-def _replace(path: str, data: bytes) -> None:
-    draft = os.path.join(os.path.dirname(path), f".ascendlint-{os.getpid()}.tmp")
+@contextmanager
+def replacing(path: str, data: bytes, *, mode: int = 0o666, sync: bool = True) -> Iterator[str]:
+    """Gives the path of a finished draft. Unless the block raises, it then takes `path`'s place."""
+    draft = os.path.join(os.path.dirname(path), f".ascendlint-{os.urandom(8).hex()}.tmp")
     try:
-        with open(draft, "wb") as file:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        with suppress(FileNotFoundError):
-            shutil.copymode(path, draft)
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
+        yield draft
         os.replace(draft, path)
     finally:
         with suppress(OSError):

@@ -14,6 +14,7 @@ from functools import cache
 from typing import Any
 
 from ascendlint import rules
+from ascendlint.saving import replacing
 from ascendlint.source import digest
 
 KEPT_DAYS = 30
@@ -49,16 +50,11 @@ class Store:
 
     def save(self, name: str, value: object) -> None:
         """Another run sees the old value or the new one."""
-        path, text = self._path(name), json.dumps(value, separators=(",", ":"))
-        draft = f"{path}.{os.urandom(4).hex()}.tmp"
-        try:
-            with suppress(OSError):
-                with open(draft, "x", encoding="ascii") as file:
-                    file.write(f"{self._checksum(name, text)}\n{text}")
-                os.replace(draft, path)
-        finally:
-            with suppress(OSError):
-                os.remove(draft)
+        text = json.dumps(value, separators=(",", ":"))
+        data = f"{self._checksum(name, text)}\n{text}".encode("ascii")
+        # After a power cut the checksum tells, so nothing waits for the disk.
+        with suppress(OSError), replacing(self._path(name), data, sync=False):
+            pass
 
     def _path(self, name: str) -> str:
         return os.path.join(self._folder, digest(name))

@@ -2,12 +2,12 @@
 
 import os
 import shutil
-import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ascendlint.errors import Unanalysable
+from ascendlint.saving import replacing
 from ascendlint.source import Source
 
 CHANGED = "the file changed on disk during the run"
@@ -42,18 +42,10 @@ class Original:
         """A reader sees the old file or the new one, and a link still leads to it."""
         path, data = os.path.realpath(self.source.path), self.encode(text)
         try:
-            handle, temporary = tempfile.mkstemp(".tmp", ".ascendlint-", os.path.dirname(path))
-            try:
-                with open(handle, "wb") as file:
-                    file.write(data)
-                    file.flush()
-                    os.fsync(handle)
-                _copy_metadata(path, temporary)
+            with replacing(path, data, mode=0o600) as draft:
+                _copy_metadata(path, draft)
                 if Path(path).read_bytes() not in (self.data, data):  # it may have two names
                     raise Refused(CHANGED)
-                os.replace(temporary, path)
-            finally:
-                Path(temporary).unlink(missing_ok=True)
         except OSError as error:
             raise Refused(f"the file cannot be written: {error.strerror}") from error
 
