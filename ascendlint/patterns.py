@@ -4,10 +4,12 @@ import fnmatch
 import os
 import re
 from collections.abc import Iterable
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING
 
 from ascendlint.errors import UserError
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -21,7 +23,7 @@ class Patterns:
     def __init__(self, base: str, lines: Iterable[str]) -> None:
         self._base, self._lines = base, list(lines)
         try:
-            self._spec = GitIgnoreSpec.from_lines(self._lines)
+            self._spec = _compile(self._lines)
         except (ValueError, re.error) as error:
             raise UserError(f"bad path pattern: {error}") from error
 
@@ -60,12 +62,18 @@ class IgnoreFile:
         return None
 
 
-def _compile_leniently(line: str) -> GitIgnoreSpec:
+def _compile(lines: list[str]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec  # slow to load, and a cached walk does without it
+
+    return GitIgnoreSpec.from_lines(lines)
+
+
+def _compile_leniently(line: str) -> "GitIgnoreSpec":
     """Git passes over a line that is no pattern."""
     try:
-        return GitIgnoreSpec.from_lines([line])
+        return _compile([line])
     except (ValueError, re.error):
-        return GitIgnoreSpec([])
+        return _compile([])
 
 
 def _last_segment(line: str) -> str:

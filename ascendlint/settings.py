@@ -13,15 +13,11 @@ from ascendlint.errors import Unanalysable, UserError
 from ascendlint.finding import Severity
 from ascendlint.patterns import Patterns
 from ascendlint.project.chips import SOC_NAMES, Chip, chip_named
+from ascendlint.project.folder import settings_file_in
 from ascendlint.project.options import BuildOptions
-from ascendlint.project.walk import folders_upward, settings_file_in
+from ascendlint.project.walk import folders_upward
 from ascendlint.source import Source, digest
 from ascendlint.spelling import did_you_mean
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 SEVERITIES = {severity.label: severity for severity in sorted(Severity, reverse=True)}
 
@@ -153,18 +149,29 @@ def _with_flags(settings: Settings, flags: Flags) -> Settings:
 def _errors_under(heading: str) -> Iterator[None]:
     try:
         yield
-    except (UserError, Unanalysable, tomllib.TOMLDecodeError) as error:
+    except (UserError, Unanalysable) as error:
         raise UserError(f"{heading}: {error}") from error
 
 
 def _read_table(path: str) -> dict[str, object]:
-    document = tomllib.loads(re.sub(r"\r\n?", "\n", Source.read(path).text))
+    document = _parse_toml(re.sub(r"\r\n?", "\n", Source.read(path).text))
     if "tool" not in document and os.path.basename(path) != "pyproject.toml":
         return document
     tools = _table(document.get("tool", {}))
     if "ascendlint" not in tools:
         raise UserError("there is no [tool.ascendlint] table")
     return _table(tools["ascendlint"])
+
+
+def _parse_toml(text: str) -> dict[str, object]:
+    if sys.version_info >= (3, 11):  # imported here, since most projects have no settings
+        import tomllib
+    else:
+        import tomli as tomllib
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(str(error)) from error
 
 
 def _table(value: object) -> dict[str, object]:

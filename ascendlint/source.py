@@ -59,7 +59,7 @@ class Source:
         except OSError as error:
             raise Unanalysable(f"cannot be read: {error.strerror}") from error
         source = cls.decode(path, data)
-        if "\0" in source.text:
+        if b"\0" in data and "\0" in source.text:  # bytes are far quicker to search
             raise Unanalysable("not a text file: it holds NUL bytes")
         if source.text.startswith("#!"):
             raise Unanalysable("not C++: it is a script")

@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ascendlint.cache.files import SETTLING_NANOSECONDS
+from ascendlint.cache.stamps import SETTLING_NANOSECONDS
 
 FILES = 15
 COPIES = 10

@@ -10,8 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from ascendlint.cache import files as known_files
-from ascendlint.cache import store
+from ascendlint.cache import stamps, store, walks
 from ascendlint.engine import remember
 from ascendlint.source import Source
 
@@ -38,8 +37,8 @@ PREPARES = "template <class T> void Prepare(T& mm, GM_ADDR workspace) {{ {body} 
 
 @pytest.fixture(autouse=True)
 def stamps_are_trusted_at_once(monkeypatch):
-    monkeypatch.setattr(known_files, "SETTLING_NANOSECONDS", 0)
-    monkeypatch.setattr(known_files, "_REREADS_WORTH_A_SAVE", 0)
+    monkeypatch.setattr(stamps, "SETTLING_NANOSECONDS", 0)
+    monkeypatch.setattr(stamps, "_RENEWALS_WORTH_A_SAVE", 0)
 
 
 @pytest.fixture
@@ -73,6 +72,17 @@ def test_a_warm_run_analyses_nothing(check, analysed):
     assert (check(), analysed) == (cold, [])
 
 
+def test_a_warm_run_loads_one_result_and_lists_no_plain_folder(check, monkeypatch, tmp_path):
+    check()
+    loaded, load = [], store.Store.load
+    monkeypatch.setattr(store.Store, "load", lambda *args: loaded.append(args[1]) or load(*args))
+    listed, list_folder = [], walks.list_folder
+    monkeypatch.setattr(walks, "list_folder", lambda path: listed.append(path) or list_folder(path))
+    check()
+    assert [name.partition("\n")[0] for name in loaded] == ["walk", "files", "all"]
+    assert listed == [str(tmp_path)]
+
+
 def test_an_edit_costs_one_operator_and_reads_no_other(check, analysed, monkeypatch):
     check()
     with open("add_bias/op_kernel/add_bias.cpp", "a") as file:
@@ -92,6 +102,50 @@ def test_an_edit_that_keeps_size_and_time_is_noticed(check):
     path.write_text(" " * before.st_size)
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert cold != check() == check("--no-cache")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"a/op_host/local.h": "using Count = uint8_t;"},  # an ignored header comes beside it
+        {"generated/first.h": "using Count = uint8_t;"},  # or where a path leads
+        {"generated/count.h": "using Count = uint8_t;"},  # or is edited
+        {"b/CMakeLists.txt": "project(b)"},
+        {"b/.gitignore": "tiling.h"},
+        {"b/pyproject.toml": "[tool.ascendlint]"},
+        {"empty/inner/new.h": ""},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_a_change_that_touches_no_source_of_the_project_is_noticed(lint, change):
+    headers = "local.h", "../../generated/first.h", "../../generated/count.h"
+    header = next((each for each in headers if Path(each).name in str(change)), headers[-1])
+    files = {
+        f"{name}/op_host/tiling.h": STRUCT.format(
+            include=f'#include "{header}"', name="Data", type=type, comment=""
+        )
+        for name, type in (("a", "Count"), ("b", "int32_t"))
+    }
+    files |= {".git/HEAD": "", ".gitignore": "generated/\nlocal.h", "empty/inner/README": ""}
+    files |= dict.fromkeys(["b/CMakeLists.txt", "b/.gitignore", "b/pyproject.toml"], "")
+    before = lint(files | {"generated/count.h": "using Count = int64_t;"})
+    assert before != lint(change) == lint({}, "--no-cache")
+
+
+def test_a_link_whose_target_comes_or_goes_is_noticed(lint, write):
+    write({"p/.git/HEAD": "", "p/a/x.h": ""})
+    os.symlink("../../outside", "p/a/folder")
+    os.symlink("../../outside/y.h", "p/a/file.h")
+    assert lint({}, "p")["summary"]["files"] == 1
+    assert lint({"outside/y.h": ""}, "p")["summary"]["files"] == 3
+    shutil.rmtree("outside")
+    assert lint({}, "p") == lint({}, "p", "--no-cache")
+
+
+def test_a_fresh_stamp_vouches_for_nothing(write, monkeypatch):
+    write("")
+    monkeypatch.setattr(stamps, "SETTLING_NANOSECONDS", 3600 * 10**9)
+    assert list(stamps.stamps(["example.cpp", ".", "absent"])) == [None, None, None]
 
 
 def test_a_fresh_checkout_of_the_same_text_is_warm(check, analysed, tmp_path):
@@ -199,6 +253,9 @@ def random_file(rng, outside):
                 PREPARES.format(body=pick(["", "mm.SetWorkspace(workspace, 8);"])),
             ),
             lambda: (f"{operator}/build.sh", ""),
+            lambda: (f"{operator}/CMakeLists.txt", pick(["", "project(own)"])),
+            lambda: (f"{operator}/pyproject.toml", pick(["", "", "[tool.ascendlint]"])),
+            lambda: (f"{operator}/.gitignore", pick(["", "types.h", "op_kernel/"])),
             lambda: (".gitignore", pick(["generated/\n", "inner/\n", "b/\n"])),
             lambda: ("ascendlint.toml", pick(['soc = "ascend310p"', 'exclude = ["b"]', ""])),
         ]
@@ -214,6 +271,8 @@ def test_warm_equals_cold_under_random_edits(seed, write, cli, tmp_path_factory)
         if rng.random() < 0.3:
             os.remove(path := rng.choice(sorted(files)))
             del files[path]
+            if (folder := Path(path).parent) != outside and not any(folder.iterdir()):
+                folder.rmdir()
         else:
             files.update(change := dict([random_file(rng, outside)]))
             write(change)
@@ -221,6 +280,6 @@ def test_warm_equals_cold_under_random_edits(seed, write, cli, tmp_path_factory)
         for paths in ["."], ["." if os.path.isabs(one) else one]:
             flags = "--output-format", "json", "-I", outside, *paths
             warm = cli(*flags)
-            assert warm == cli(*flags, "--no-cache")
+            assert warm == cli(*flags) == cli(*flags, "--no-cache")
             reports.add(warm.out)
     assert len(reports) > 5

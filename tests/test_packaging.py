@@ -8,7 +8,7 @@ import sys
 import tarfile
 from pathlib import Path
 
-from ascendlint.project.walk import SOURCE_EXTENSIONS
+from ascendlint.project.folder import SOURCE_EXTENSIONS
 from ascendlint.rules import all_rules
 
 CHECKOUT = Path(__file__).parents[1]

@@ -12,7 +12,7 @@ import pytest
 from rewrites import EFFORT, by_token, damaged, renamed, with_comments
 from test_fixtures import CASES, expectations_in, files_of
 
-from ascendlint.project.walk import is_source
+from ascendlint.project.folder import is_source
 from ascendlint.rules import all_rules
 from ascendlint.source import Source
 

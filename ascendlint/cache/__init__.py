@@ -3,5 +3,6 @@
 from ascendlint.cache.files import KnownFiles
 from ascendlint.cache.results import Results
 from ascendlint.cache.store import Store, default_folder
+from ascendlint.cache.walks import known_walk
 
-__all__ = ["KnownFiles", "Results", "Store", "default_folder"]
+__all__ = ["KnownFiles", "Results", "Store", "default_folder", "known_walk"]

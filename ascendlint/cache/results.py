@@ -11,6 +11,12 @@ from ascendlint.source import digest
 
 Asked = Mapping[str, Iterable[str]]
 
+# The paths and texts of the project's files, and the disk that its includes saw, settle these.
+_FOLLOWING = (
+    *(Question.INCLUDERS, Question.MEMBERS, Question.DEFINERS),
+    *(Question.UNIT_TESTS, Question.SURVEYS),
+)
+
 
 class Results:
     def __init__(self, store: Store, files: KnownFiles, project: Project) -> None:
@@ -33,8 +39,21 @@ class Results:
         if all(project.file(path).digest == self._files.digest(path) for path in paths):
             self._store.save(name, [asked, self._seal(asked, reported), result])
 
+    def save_whole(self, name: str, reported: Collection[str], result: object) -> None:
+        """For all that has been loaded: fewer questions, but any change in the project shows."""
+        own, disk = self._project.surveys.unnoted, self._project.includes.disk
+        asked = {
+            each.value: list(self._answers[each]) for each in Question if each not in _FOLLOWING
+        }
+        asked[Question.FILE] = [path for path in asked[Question.FILE] if path not in own]
+        asked[Question.TEXTS] = [""]
+        asked[Question.LISTING], asked[Question.IS_FILE] = list(disk.listings), list(disk.files)
+        self._store.save(name, [asked, self._seal(asked, reported), result])
+
     def _seal(self, asked: Asked, reported: Collection[str]) -> str:
-        parts = ["+" if path in reported else "-" for path in asked.get(Question.FILE.value, ())]
+        own = self._project.surveys.unnoted
+        read = own if Question.TEXTS in asked else asked.get(Question.FILE, ())
+        parts = ["+" if path in reported else "-" for path in read]
         for question, subjects in asked.items():
             answers, ask = self._answers[question], self._asker(Question(question))
             for subject in subjects:
@@ -60,3 +79,9 @@ class Results:
                 return project.build_of
             case Question.SURVEYS:
                 return lambda _: project.surveys.unnoted
+            case Question.TEXTS:
+                return lambda _: [(p, self._files.digest(p)) for p in project.surveys.unnoted]
+            case Question.LISTING:
+                return lambda folder: sorted(project.includes.disk.listing(folder))
+            case Question.IS_FILE:
+                return project.includes.disk.is_file

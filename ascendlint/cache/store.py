@@ -87,9 +87,12 @@ def _version(*rule_folders: str) -> str:
 
 
 def _modules_in(folder: str) -> Iterator[str]:
-    for name in sorted(glob.glob("**/*.py", root_dir=folder, recursive=True)):
-        with open(os.path.join(folder, name), encoding="utf-8") as file:
-            yield file.read()
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(set(folders) - {"__pycache__"})
+        for name in sorted(names):
+            if name.endswith(".py") and not name.startswith("."):
+                with open(os.path.join(parent, name), "rb", buffering=0) as file:
+                    yield file.readall().decode()
 
 
 def _parser_releases() -> Iterator[str]:

@@ -38,6 +38,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _run_guarded(list(sys.argv[1:] if argv is None else argv))
     except KeyboardInterrupt:
         return EXIT_INTERRUPTED
+    finally:
+        if argv is None:
+            gc.freeze()  # the process ends now, and need not take its objects apart first
 
 
 def _run_guarded(words: list[str]) -> int:

@@ -10,7 +10,6 @@ from ascendlint.cli.flags import add_project_flags, comma_separated, project_fla
 from ascendlint.cli.output import aside, complain, emit, use_colour
 from ascendlint.cli.progress import progress_bar
 from ascendlint.engine.baseline_file import read_baseline, write_baseline
-from ascendlint.engine.git import changed_since
 from ascendlint.engine.touched import narrowed
 from ascendlint.report import Formats, statistics
 from ascendlint.report.summary import closing_lines
@@ -78,6 +77,8 @@ def open_targets(arguments: argparse.Namespace, confirm: bool | None) -> list[en
     )
     targets = engine.open_projects(arguments.paths, flags)
     if arguments.changed_since:
+        from ascendlint.engine.git import changed_since  # `subprocess` is slow to load
+
         return narrowed(targets, changed_since(arguments.changed_since, arguments.paths))
     return targets
 

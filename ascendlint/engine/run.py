@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from ascendlint.engine.analyse import Analysis
 from ascendlint.engine.baseline import compare
-from ascendlint.engine.remember import recalled
+from ascendlint.engine.remember import Recollection
 from ascendlint.engine.result import Result
 from ascendlint.engine.suppress import Suppressions
 from ascendlint.engine.targets import Target
-from ascendlint.engine.workers import Task, analyse_all, worthwhile_jobs
+from ascendlint.engine.workers import analyse_all
 from ascendlint.finding import Finding, Verdict
 from ascendlint.source import Place
 
@@ -21,20 +21,16 @@ def run(
     targets: Sequence[Target], jobs: int | None = None, progress: Progress | None = None
 ) -> Result:
     """The result is the same for any number of jobs. With none given, the work decides."""
-    analyses: list[list[Analysis]] = [[] for _ in targets]
-    sizes: dict[Task, int] = {}
-    for index, target in enumerate(targets):
-        for operator in target.project.operators_around(target.reported):
-            if known := recalled(target, operator.folder):
-                analyses[index].append(known)
-            else:
-                sizes[index, operator.folder] = len(operator.files)
-    jobs = jobs or worthwhile_jobs(sum(sizes.values()))
-    with closing(analyse_all(targets, list(sizes), jobs)) as finished:
+    recollections = list(map(Recollection, targets))
+    analyses = [list(each.known) for each in recollections]
+    tasks = [(index, folder) for index, each in enumerate(recollections) for folder in each.missing]
+    with closing(analyse_all(targets, tasks, jobs)) as finished:
         for done, (index, analysis) in enumerate(finished, start=1):
             analyses[index].append(analysis)
             if progress:
-                progress(done, len(sizes))
+                progress(done, len(tasks))
+    for recollection in recollections:
+        recollection.keep_whole()
     return result_of(zip(targets, analyses, strict=True))
 
 

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ascendlint.cache import KnownFiles, Results, Store
+from ascendlint.cache import KnownFiles, Results, Store, known_walk
 from ascendlint.engine.baseline_file import Baseline, read_baseline
 from ascendlint.errors import UserError
 from ascendlint.finding import Skip
@@ -47,7 +47,7 @@ def open_projects(paths: Sequence[str], flags: Flags) -> list[Target]:
     """One target for each project that has something to report on."""
     targets = []
     given = tuple(map(_readable, paths))
-    for tree in discover(given):
+    for tree in _discover(given, flags.cache_dir):
         settings = load_settings(tree.root, flags)
         reported = frozenset(path for path in tree.given if not settings.excludes(path))
         unreadable = tuple(skip for skip in tree.unreadable if not settings.excludes(skip.path))
@@ -60,6 +60,12 @@ def open_projects(paths: Sequence[str], flags: Flags) -> list[Target]:
                 Target(project, settings, reported, unreadable, baseline, given, results)
             )
     return targets
+
+
+def _discover(paths: Sequence[str], cache_dir: str | None) -> list[Tree]:
+    if cache_dir is None:
+        return discover(paths)
+    return discover(paths, lambda root: known_walk(Store(cache_dir, root), root))
 
 
 def _open(tree: Tree, settings: Settings, cache_dir: str | None) -> tuple[Project, Results | None]:

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from ascendlint.engine.targets import Target
 from ascendlint.project import Project
+from ascendlint.project.folder import is_source
 from ascendlint.project.includes import Includes, closure
 from ascendlint.project.survey import survey
-from ascendlint.project.walk import is_source
 
 
 def narrowed(targets: Iterable[Target], changed: Collection[str]) -> list[Target]:

@@ -1,5 +1,6 @@
 """Spreads operators over processes."""
 
+import gc
 import os
 import signal
 from collections.abc import Generator, Sequence
@@ -8,6 +9,8 @@ from ascendlint.engine.analyse import Analysis, describe
 from ascendlint.engine.remember import analyse_and_remember
 from ascendlint.engine.result import Failure
 from ascendlint.engine.targets import Target
+from ascendlint.project import Project
+from ascendlint.project.includes import closure
 from ascendlint.syntax.nesting import room_to_recurse
 
 Task = tuple[int, str]  # the index of a target, and the folder of one of its operators
@@ -18,19 +21,17 @@ _FILES_WORTH_A_WORKER = 50  # with fewer, starting the process costs more than i
 _worker_targets: list[Target] = []
 
 
-def worthwhile_jobs(files: int) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, min(cores or 1, files // _FILES_WORTH_A_WORKER))
-
-
 def analyse_all(
-    targets: Sequence[Target], tasks: Sequence[Task], jobs: int
+    targets: Sequence[Target], tasks: Sequence[Task], jobs: int | None
 ) -> Generator[Done, None, None]:
     """Each task's analysis with the index of its target, as they finish."""
+    jobs = jobs or _worthwhile_jobs(targets, tasks)
     if min(jobs, len(tasks)) <= 1:
         for index, folder in tasks:
             yield index, analyse_and_remember(targets[index], folder)
         return
+    # A large operator that came last would leave the other cores idle.
+    tasks = sorted(tasks, key=lambda task: -_size(targets[task[0]].project, task[1]))
     while tasks:
         lost = yield from _until_a_worker_dies(targets, tasks, jobs)
         # Only those that were handed out can be to blame. Each gets a process of its own.
@@ -39,6 +40,17 @@ def analyse_all(
         for index, folder in suspects:
             if (yield from _until_a_worker_dies(targets, [(index, folder)], 1)):
                 yield index, _failed(folder, "its process died, perhaps for lack of memory")
+
+
+def _worthwhile_jobs(targets: Sequence[Target], tasks: Sequence[Task]) -> int:
+    files = sum(len(targets[index].project.operator(folder).files) for index, folder in tasks)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, min(cores or 1, files // _FILES_WORTH_A_WORKER))
+
+
+def _size(project: Project, folder: str) -> int:
+    """In files, with those that it includes."""
+    return len(closure(project.operator(folder).files, project.includes.included))
 
 
 def _until_a_worker_dies(
@@ -70,6 +82,7 @@ def _failed(folder: str, reason: str) -> Analysis:
 def _start_worker(targets: Sequence[Target]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, with no traceback
     _worker_targets[:] = targets
+    gc.freeze()  # a collection would write to, and so copy, the pages shared with the parent
 
 
 def _work(index: int, folder: str) -> Analysis:

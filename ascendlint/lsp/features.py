@@ -9,7 +9,7 @@ from lsprotocol import types
 
 from ascendlint.lsp.server import Server, path_of
 from ascendlint.lsp.workspace import Workspace
-from ascendlint.project.walk import is_source
+from ascendlint.project.folder import is_source
 
 F = TypeVar("F", bound=Callable[..., Any])
 

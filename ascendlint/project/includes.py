@@ -16,6 +16,27 @@ _NOT_SIGNIFICANT = ("..", ".", HOST, KERNEL, "ascendc")
 T = TypeVar("T")
 
 
+class Disk:
+    """What was looked up beyond the project's files, since an include may lead to any file."""
+
+    def __init__(self) -> None:
+        self.listings: dict[str, Collection[str]] = {}
+        self.files: dict[str, bool] = {}
+
+    def listing(self, folder: str) -> Collection[str]:
+        if folder not in self.listings:
+            try:
+                self.listings[folder] = set(os.listdir(folder))
+            except OSError:
+                self.listings[folder] = ()
+        return self.listings[folder]
+
+    def is_file(self, path: str) -> bool:
+        if path not in self.files:
+            self.files[path] = os.path.isfile(path)
+        return self.files[path]
+
+
 class Includes:
     def __init__(
         self, root: str, surveys: Mapping[str, Survey], search: Sequence[str], ledger: Ledger
@@ -34,10 +55,10 @@ class Includes:
         self._endings: dict[str, list[str]] = {}
         self._links: dict[str, dict[str, str | None]] = {}
         self._includers: dict[str, list[str]] = {}
-        self._listings: dict[str, Collection[str]] = {}
+        self.disk = Disk()
 
     def forget_answers(self) -> None:
-        for answers in self._links, self._includers, self._listings:
+        for answers in self._links, self._includers, self.disk.listings, self.disk.files:
             answers.clear()
 
     def resolve(self, includer: str, spelling: str) -> str | None:
@@ -86,18 +107,10 @@ class Includes:
             return path
         first = spelling.partition("/")[0]
         # Most includes lead elsewhere, and one listing answers for all of a folder's.
-        if first not in ("", ".", "..") and first not in self._listing(folder):
+        if first not in ("", ".", "..") and first not in self.disk.listing(folder):
             return None
         path = os.path.normpath(os.path.join(folder, spelling))
-        return path if path in self._surveys or os.path.isfile(path) else None
-
-    def _listing(self, folder: str) -> Collection[str]:
-        if folder not in self._listings:
-            try:
-                self._listings[folder] = set(os.listdir(folder))
-            except OSError:
-                self._listings[folder] = ()
-        return self._listings[folder]
+        return path if path in self._surveys or self.disk.is_file(path) else None
 
     def _ending_in(self, spelling: str) -> list[str]:
         if spelling not in self._endings:

@@ -15,6 +15,10 @@ class Question(str, Enum):
     UNIT_TESTS = "unit tests"
     BUILD = "build"
     SURVEYS = "surveys"  # of all files at once
+    # No analysis asks these. The answers to most of the others follow from theirs.
+    TEXTS = "texts"  # of all files at once
+    LISTING = "listing"  # of a folder in which an include was looked for
+    IS_FILE = "is file"  # a place where an include was looked for
 
 
 class Ledger:

@@ -6,9 +6,11 @@ from typing import NamedTuple
 from ascendlint.syntax.scan import may_be_commented, scan
 
 _GAP = r"(?:[ \t\f\v]|\\[ \t]*\r?\n|/\*[^*]{0,200}\*/)*"
-_INCLUDE = re.compile(rf'#{_GAP}include{_GAP}["<]([^">\r\n]+)')
-_MACRO_STRUCT = re.compile(r"BEGIN_TILING_DATA_DEF(?:\s*\(\s*(\w+))?")
-_ENTRY = re.compile("__global__")
+_PATTERNS = (  # each with the text that it starts with
+    ("#", re.compile(rf'#{_GAP}include{_GAP}["<]([^">\r\n]+)')),
+    ("BEGIN_TILING_DATA_DEF", re.compile(r"BEGIN_TILING_DATA_DEF(?:\s*\(\s*(\w+))?")),
+    ("__global__", re.compile("__global__")),
+)
 
 
 class Survey(NamedTuple):
@@ -31,4 +33,5 @@ def survey(text: str) -> Survey:
 
 
 def _matches(text: str) -> list[list[re.Match[str]]]:
-    return [list(pattern.finditer(text)) for pattern in (_INCLUDE, _MACRO_STRUCT, _ENTRY)]
+    """Most files lack the words, and `in` finds that out sooner than a pattern does."""
+    return [list(pattern.finditer(text)) if word in text else [] for word, pattern in _PATTERNS]

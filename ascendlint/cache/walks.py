@@ -1,0 +1,65 @@
+"""The walk from a project's root, so that an unchanged folder is not even listed."""
+
+import os
+import time
+from typing import Any
+
+from ascendlint.cache.stamps import are_worth_saving, stamps
+from ascendlint.cache.store import Store
+from ascendlint.finding import Skip
+from ascendlint.project.folder import Listing, list_folder
+from ascendlint.project.walk import Walk
+from ascendlint.source import digest
+
+
+def known_walk(store: Store, root: str) -> Walk:
+    """The last walk, if every folder that it listed still shows the same. Else a new one."""
+    name = f"walk\n{os.path.realpath(root)}"
+    entry = store.load(name)
+    renewed = _renew_stamps(entry) if entry else None
+    if renewed is None:
+        entry = _walked(root)
+    if renewed is None or are_worth_saving(renewed, len(entry["folders"])):
+        store.save(name, entry)
+    return Walk(
+        root,
+        files=entry["files"],
+        inner_roots=entry["inner roots"],
+        unreadable=[Skip(*row) for row in entry["unreadable"]],
+        listed=set(entry["folders"]),
+        real_trees=entry["real trees"],
+    )
+
+
+def _renew_stamps(entry: dict[str, Any]) -> int | None:
+    """Gives their number, or None if a folder now shows something else."""
+    folders, known, renewed = entry["folders"], entry["stamps"], 0
+    for index, stamp in enumerate(stamps(folders)):
+        if stamp is None or stamp != known[index]:
+            listing = list_folder(folders[index])
+            if _digest(listing) != entry["digests"][index]:
+                return None
+            if listing.is_plain and stamp is not None:
+                known[index] = stamp
+                renewed += 1
+    return renewed
+
+
+def _walked(root: str) -> dict[str, Any]:
+    listings: dict[str, Listing] = {}
+    start, walk = time.time_ns(), Walk(root)
+    walk.start_at(root, lambda folder: listings.setdefault(folder, list_folder(folder)))
+    stamped = zip(listings.values(), stamps(listings, since=start), strict=True)
+    return {
+        "folders": list(listings),
+        "stamps": [stamp if listing.is_plain else None for listing, stamp in stamped],
+        "digests": list(map(_digest, listings.values())),
+        "files": sorted(walk.files),
+        "inner roots": walk.inner_roots,
+        "unreadable": [[skip.path, skip.line, skip.reason] for skip in walk.unreadable],
+        "real trees": walk.real_trees,
+    }
+
+
+def _digest(listing: Listing) -> str:
+    return digest(repr(listing))
