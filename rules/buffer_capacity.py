@@ -94,7 +94,7 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
 
 
 def _judge(operator: Operator, unit: Unit, root: Root) -> Iterator[Finding | Skip]:
-    targets, constants = operator.chips_of(unit.root), Constants(root.steps)
+    targets, constants = operator.chips_of(unit.root), Constants(root.assignments)
     builds = {chip: _builds(operator, unit, [chip]) for chip in chips_sharing(operator, unit)}
     for build in _builds(operator, unit, list(builds)):
         chips = [chip for chip, own in builds.items() if build in own]

@@ -85,7 +85,7 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
 
 def _judge(root: Root, builds: list[DataTypes], structs: TilingStructs) -> Iterator[Finding | Skip]:
     copies = [c for c in root.trace.calls if c.name == "DataCopy" and len(c.arguments) == 3]
-    readers = list(map(Constants(root.steps).given, builds)) if copies else []
+    readers = list(map(Constants(root.assignments).given, builds)) if copies else []
     for copy in copies:
         lengths = [_length(copy, each, structs) for each in readers]
         if not any(each and (each.is_unaligned or not each.size) for each in lengths):

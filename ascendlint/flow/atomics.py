@@ -7,11 +7,10 @@ from ascendlint.flow.bdd import TooComplex
 from ascendlint.flow.detours import detours
 from ascendlint.flow.graph import Call, Site, Step, Store, Test
 from ascendlint.flow.objects import ANY_ELEMENT, Object
-from ascendlint.flow.predicates import atoms_of
 from ascendlint.flow.resources import ATOMIC_MODES, ATOMIC_RESETS
 from ascendlint.flow.roots import Root
 from ascendlint.flow.states import Solution
-from ascendlint.flow.terms import Operation, Term, storage_of, substitute
+from ascendlint.flow.terms import Operation, Term, atoms_of, storage_of, substitute
 
 
 @dataclass(frozen=True)

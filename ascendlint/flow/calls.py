@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Iterable, Sequence
-from functools import partial
 
 from ascendlint.errors import Unanalysable
 from ascendlint.flow import construction, effects, expressions, statements, variables, widths
@@ -220,8 +219,8 @@ def _pass_over(
     unused = [i for i, each in enumerate(function.parameters) if each.name not in words]
     given = [each for index, each in enumerate(arguments) if index not in unused]
     objects = [each for each in (this, *given) if isinstance(each, Object)]
-    assigned = partial(frame.run.context.calls.assigned_by, function)
-    graph.add(Clobber(tuple(objects), assigned, frame.site(node)))
+    assigned_by = frame.run.context.calls.assigned_by
+    graph.add(Clobber(tuple(objects), function, assigned_by, frame.site(node)))
     for parameter, argument in zip(function.parameters, arguments, strict=False):
         writable = not parameter.constant and parameter.type.endswith(("&", "*"))
         if writable and isinstance(argument, Object) and not frame.tracks(argument):
@@ -232,7 +231,7 @@ def _pass_over(
     # A getter such as `IsIdle()` gives the same answer while what it reads stays the same.
     inside = callee.scope.parent
     read = [this.member(w) for w in sorted(words) if this and inside and inside.member(w)]
-    is_pure = not frame.run.context.calls.assigned_by(function) & {each.name for each in read}
+    is_pure = not assigned_by(function) & {each.name for each in read}
     result = combine(f"call {function.name}", *read, *arguments) if is_pure else None
     return wrapped(result, returned.integer)
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cached_property
 
-from ascendlint.flow.graph import Clobber, Clobbers, Lose, Step, Store, Test
+from ascendlint.flow.assignments import Assignments
+from ascendlint.flow.graph import Clobber, Lose, Step, Store, Test
 from ascendlint.flow.objects import Object
 from ascendlint.flow.slicing import Slice
 from ascendlint.flow.terms import Operation, Term
@@ -19,22 +19,14 @@ MAX_DISTANCE = 3_000  # steps between an assignment and its use
 
 
 class Constants:
-    def __init__(self, steps: Slice) -> None:
-        self.steps = steps
+    def __init__(self, assignments: Assignments) -> None:
+        self._assignments, self.steps = assignments, assignments.steps
         self.build: DataTypes = {}
         self._key: int | None = None
         self._stored: dict[Store, int | None] = {}
         self._depth = 0
-        self._stores: dict[Object, list[Store]] = defaultdict(list)
-        self._clobbers = Clobbers(steps.next)
-        self._handed_over: set[Object] = set()
-        for step in steps.next:
-            if isinstance(step, Store):
-                self._stores[step.variable].append(step)
-            elif isinstance(step, Clobber):
-                self._handed_over.update(step.owners)
-            elif isinstance(step, Lose):
-                self._handed_over.add(step.subject)
+        self._handed_over = {step.subject for step in self.steps.of_kind(Lose)}
+        self._handed_over.update(*(step.owners for step in self.steps.of_kind(Clobber)))
 
     def given(self, build: DataTypes) -> Constants:
         """The same, with types for the `DTYPE_X` macros."""
@@ -51,15 +43,13 @@ class Constants:
     @cached_property
     def feasible(self) -> Constants:
         """The same without the branches that constants rule out. It costs far more."""
-        return Constants(self._pruned()).given(self.build)
+        return Constants(Assignments(self._pruned())).given(self.build)
 
     def _pruned(self) -> Slice:
-        taken: dict[Step, list[Step]] = {}
-        for step, following in self.steps.next.items():
-            if isinstance(step, Test) and len(following) == 2:
-                verdict = self.value(step.condition, step)
-                following = following if verdict is None else [following[not verdict]]
-            taken[step] = following
+        taken = dict(self.steps.next)
+        for test in self.steps.of_kind(Test):
+            if (verdict := self.value(test.condition, test)) is not None:
+                taken[test] = [taken[test][not verdict]]
         return Slice(self.steps.start, taken.__getitem__)
 
     def value(self, term: Term, at: Step) -> int | None:
@@ -86,7 +76,7 @@ class Constants:
     def _held(self, variable: Object, at: Step) -> int | None:
         if variable.counts_up or variable.base is not variable:
             return None
-        values = {self._assigned(store) for store in self._stores.get(variable, ())}
+        values = {self._assigned(store) for store in self._assignments.stores(variable)}
         if values <= {None} or values == {None, 0}:  # a zero and a tiling value: not worth a search
             return None
         if len(values) > 1 or variable.outside:
@@ -101,9 +91,9 @@ class Constants:
             self._depth -= 1
         return self._stored.get(store)
 
-    def _reaching(self, variable: Object, at: Step) -> list[Store]:
+    def _reaching(self, variable: Object, at: Step) -> Sequence[Store]:
         """None at all, if the value may be an unseen caller's, or comes from too far."""
-        stores = self._stores.get(variable, [])
+        stores = self._assignments.stores(variable)
         if len(stores) < 2 and not variable.outside:
             return stores
         behind = self.steps.leading_to([at], stores, MAX_DISTANCE)
@@ -117,7 +107,6 @@ class Constants:
         for whole in wholes:
             is_class = any(t.definition and t.definition.keyword == "class" for t in whole.types)
             is_filled = whole in self._handed_over and not is_class
-            if is_filled or whole in self._stores or whole.base is not whole:
+            if is_filled or self._assignments.stores(whole) or whole.base is not whole:
                 return True
-        is_exposed = bool(wholes) or variable.outside
-        return is_exposed and self._clobbers.change(variable)
+        return bool(self._assignments.clobbers(variable))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from ascendlint.flow.expressions import compile_time
-from ascendlint.flow.graph import Call, Clobbers, Step, Store
+from ascendlint.flow.graph import Call, Step, Store
 from ascendlint.flow.objects import ANY_ELEMENT, Object
 from ascendlint.flow.roots import Root
 from ascendlint.flow.terms import Operation, Term, combine
@@ -45,10 +45,9 @@ class EventIds:
     def __init__(self, root: Root) -> None:
         self._steps = root.steps
         self._stores: dict[tuple[object, ...], list[Store]] = defaultdict(list)
-        self._clobbers = Clobbers(root.steps.next)
-        for step in root.steps.next:
-            if isinstance(step, Store):
-                self._stores[_storage(step.variable)].append(step)
+        self._assignments = root.assignments
+        for store in root.steps.of_kind(Store):
+            self._stores[_storage(store.variable)].append(store)
         self._known: dict[Object, list[Store] | None] = {}
         self._ids: dict[Object, Ids] = {}
         self._settled: set[Object] = set()
@@ -90,8 +89,7 @@ class EventIds:
                 [s for s in self._stores.get(_storage(each), ()) if _overlap(s.variable, each)]
                 for each in variable.lineage()
             )
-            is_shared = variable.parent or variable.outside
-            changed = is_shared and self._clobbers.change(variable)
+            changed = self._assignments.clobbers(variable)
             made = [store for store in own if not isinstance(store.value, int)]
             if variable.parent and any(_is_made(store.value) for store in made):
                 own = made  # a member's default value only holds the place of the id

@@ -203,7 +203,7 @@ class Pairing:
         return EventIds(self._root)
 
     def _slice(self, steps: Slice, calls: list[Call]) -> Slice:
-        return steps.keeping({self._end, *calls}.__contains__)
+        return steps.keeping([self._end, *calls])
 
     def _flag(self, call: Call) -> Flag:
         ids = self._ids.of(call)

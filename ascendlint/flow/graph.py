@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -149,42 +149,12 @@ class Store(Step):
 
 @dataclass(eq=False, slots=True)
 class Clobber(Step):
-    """A call that is not inlined may assign members and globals of these names."""
+    """A call that is not inlined may assign members and globals."""
 
     owners: tuple[Object, ...]
-    names: Callable[[], Collection[str]]
+    function: Function
+    assigned_by: Callable[[Function], frozenset[str]]  # the names that it assigns
     site: Site | None = None
-
-    def changes(self, variable: Object) -> bool:
-        lineage = list(variable.lineage())
-        reachable = lineage[-1].outside or any(each in self.owners for each in lineage[1:])
-        return reachable and any(each.name.rpartition("::")[2] in self.names() for each in lineage)
-
-
-class Clobbers:
-    """Whether any of many clobbers changes a variable, without asking each."""
-
-    def __init__(self, steps: Iterable[Step]) -> None:
-        self._anywhere: set[Callable[[], Collection[str]]] = set()
-        self._by_owner: dict[Object, set[Callable[[], Collection[str]]]] = {}
-        self._names: dict[Object | None, set[str]] = {}
-        for step in steps:
-            if isinstance(step, Clobber):
-                self._anywhere.add(step.names)
-                for owner in step.owners:
-                    self._by_owner.setdefault(owner, set()).add(step.names)
-
-    def change(self, variable: Object) -> bool:
-        lineage = list(variable.lineage())
-        names = [each.name.rpartition("::")[2] for each in lineage]
-        owners = [None] if lineage[-1].outside else lineage[1:]
-        return any(not self._assigned(owner).isdisjoint(names) for owner in owners)
-
-    def _assigned(self, owner: Object | None) -> set[str]:
-        if owner not in self._names:
-            sources = self._by_owner.get(owner, ()) if owner else self._anywhere
-            self._names[owner] = set().union(*{names() for names in sources})
-        return self._names[owner]
 
 
 class Graph:
@@ -215,10 +185,6 @@ class Graph:
         *_, whole = subject.lineage()
         if whole is not subject:
             self.acted_in.update(type.definition for type in whole.types)
-
-    def matters(self, step: Step) -> bool:
-        """Whether a step does more than lead to others."""
-        return step is self.tail or type(step) not in (Step, Test)
 
     def fork(self, condition: Term, site: Site | None = None) -> tuple[Step, Step]:
         """Where to go on if the condition holds, and if not."""

@@ -1,116 +1,143 @@
 """Path conditions: which guards hold, kept up to date through tests and assignments."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from functools import reduce
+from operator import or_
 
+from ascendlint.flow.assignments import Assignments
 from ascendlint.flow.bdd import FALSE, TRUE, Diagrams
-from ascendlint.flow.graph import Assume, Clobber, Step, Store, Test
+from ascendlint.flow.graph import Step, Store, Test
 from ascendlint.flow.objects import ANY_ELEMENT, Object
 from ascendlint.flow.slicing import Slice
-from ascendlint.flow.terms import Operation, Term, storage_of, substitute, without_offset
+from ascendlint.flow.terms import (
+    CONNECTIVES,
+    Operation,
+    Term,
+    atoms_of,
+    storage_of,
+    substitute,
+    without_offset,
+)
 from ascendlint.project.dtypes import type_test
 
 MAX_ATOMS = 160
 MAX_COPIES = 6  # how many assignments a guard is followed back through
 MAX_DIAGRAM_WORK = 400_000
 
-_CONNECTIVES = ("!", "&&", "||")
-
 Comparison = tuple[int, int, Callable[[int], bool]]  # an atom, its threshold, and its meaning
 
 
 class Predicates:
-    """Each atom is a comparison or a flag. Those that are not tracked may go either way."""
+    """Each atom is a comparison or a flag. Those that are not tracked may go either way.
 
-    def __init__(self, stores: Mapping[Object, Sequence[Store]]) -> None:
+    A set of atoms is an integer, with a bit for each.
+    """
+
+    def __init__(self) -> None:
         self.diagrams = Diagrams(MAX_DIAGRAM_WORK)
-        self._stores = stores
         self._atoms: dict[Term, int] = {}
-        self._readers: dict[Object, set[Term]] = defaultdict(set)
+        self._readers: dict[Object, list[Term]] = defaultdict(list)
         # For each atom, those about the same quantity, and how they hang together.
-        self._kin: dict[int, tuple[frozenset[int], int]] = {}
+        self._kin: dict[int, tuple[int, int]] = {}
+        # For each step, the atoms that it changes, and what they amount to before it.
         self._sources: dict[Step, dict[int, Term]] = {}
+        self._sides: dict[Term, tuple[int, int]] = {}
 
     @property
     def is_full(self) -> bool:
         return len(self._atoms) >= MAX_ATOMS
 
-    def track(self, condition: Term, copies: int = MAX_COPIES) -> None:
-        """Track a condition, and what it would be before each assignment to its variables."""
+    def track(
+        self,
+        condition: Term,
+        stores: Callable[[Object], Iterable[Store]] = lambda _: (),
+        copies: int = MAX_COPIES,
+    ) -> None:
+        """Track a condition, and what it would be before each of `stores` to its variables."""
         for atom in atoms_of(condition):
+            if atom in self._atoms or self.is_full:
+                continue
             whole = storage_of(atom)
-            indexed = any(each.name == ANY_ELEMENT for each in whole)
-            if atom in self._atoms or self.is_full or indexed:
+            if any(each.name == ANY_ELEMENT for each in whole):
                 continue
             self._atoms[atom] = len(self._atoms)
             for each in whole:
-                self._readers[each].add(atom)
+                self._readers[each].append(atom)
             for variable in sorted(whole, key=repr) if copies else ():
-                for store in self._stores.get(variable, ()):
-                    self.track(_before(store, atom), copies - 1)
+                for store in stores(variable):
+                    self.track(_before(store, atom), stores, copies - 1)
 
-    def is_informed_by(self, step: Step) -> bool:
-        if isinstance(step, Assume):
-            return any(atom in self._atoms for atom in atoms_of(step.condition))
-        return bool(self._changed(step))
+    def informers(self, graph: Assignments, is_wanted: Callable[[Step], bool]) -> list[Step]:
+        """The steps that bear on the tracked atoms."""
+        self._sources = {}
+        for variable, atoms in self._readers.items():
+            changers = (*graph.stores(variable), *graph.clobbers(variable))
+            for step in filter(is_wanted, changers):
+                sources = self._sources.setdefault(step, {})
+                sources.update((self._atoms[atom], _before(step, atom)) for atom in atoms)
+        assumed = (step for atom in self._atoms for step in graph.assumptions(atom))
+        return [*self._sources, *filter(is_wanted, assumed)]
 
-    def _changed(self, step: Step) -> set[Term]:
-        if isinstance(step, Store):
-            return self._readers.get(step.variable, set())
-        if isinstance(step, Clobber):
-            return {a for each, atoms in self._readers.items() if step.changes(each) for a in atoms}
-        return set()
-
-    def needed_at(self, steps: Slice) -> dict[Step, frozenset[int]]:
+    def needed_at(self, steps: Slice) -> dict[Step, int]:
         """The atoms that a later test may still depend on. Call it when all is tracked."""
+        needed = dict.fromkeys(steps.next, 0)
+        if not self._atoms:
+            return needed
         for quantity, group in self._comparisons().items():
-            kin = frozenset(index for index, _, _ in group), self._consistent(quantity, group)
-            self._kin.update(dict.fromkeys(kin[0], kin))
-        for step in steps.next:
-            changed = self._changed(step)
-            self._sources[step] = {self._atoms[atom]: _before(step, atom) for atom in changed}
-        needed: dict[Step, frozenset[int]] = dict.fromkeys(steps.next, frozenset())
-        growing = bool(self._atoms)
+            indexes = [index for index, _, _ in group]
+            kin = sum(1 << index for index in indexes), self._consistent(quantity, group)
+            self._kin.update(dict.fromkeys(indexes, kin))
+        effects = [(step, sides, *self._effect(step)) for step, sides in steps.next.items()]
+        growing = True
         while growing:
             growing = False
-            for step, following in reversed(steps.next.items()):
-                later, sources = (
-                    frozenset().union(*map(needed.__getitem__, following)),
-                    self._sources[step],
-                )
-                reads = [step.condition] if isinstance(step, Test) else []
-                reads += [source for index, source in sources.items() if index in later]
-                now = later.difference(sources).union(*map(self._related, reads))
-                growing |= now != needed[step]
-                needed[step] = now
+            for step, sides, now, sources in reversed(effects):
+                later = changed = 0
+                for each in sides:
+                    later |= needed[each]
+                for atom, reads in sources:
+                    if later & atom:
+                        changed, now = changed | atom, now | reads
+                now |= later & ~changed
+                if now != needed[step]:
+                    needed[step], growing = now, True
         return needed
 
-    def _related(self, condition: Term) -> frozenset[int]:
-        indexes = [self._atoms[atom] for atom in atoms_of(condition) if atom in self._atoms]
-        return frozenset().union(*(self._kin[index][0] for index in indexes))
+    def _effect(self, step: Step) -> tuple[int, list[tuple[int, int]]]:
+        """The atoms that a step tests; and each that it changes, with those it is made of."""
+        sources = self._sources.get(step, {}).items()
+        tested = self._related(step.condition) if isinstance(step, Test) else 0
+        return tested, [(1 << index, self._related(source)) for index, source in sources]
 
-    def assuming(self, condition: Term, needed: frozenset[int]) -> int:
-        return self.diagrams.forget(self.sides(condition)[0], self._related(condition) - needed)
+    def _related(self, condition: Term) -> int:
+        indexes = (self._atoms[atom] for atom in atoms_of(condition) if atom in self._atoms)
+        return reduce(or_, (self._kin[index][0] for index in indexes), 0)
 
-    def across(
-        self, step: Step, side: int, known: int, needed: frozenset[int], later: frozenset[int]
-    ) -> int:
-        """What is known after a step, of the atoms that are needed later."""
-        diagrams, sources = self.diagrams, self._sources[step]
-        if isinstance(step, Test):
-            known = diagrams.both(known, self.sides(step.condition)[side])
-        for index in later.intersection(sources):
-            chosen = diagrams.choose(diagrams.variable(index), *self.sides(sources[index]))
-            known = diagrams.both(known, chosen)  # nothing is known of `index`: it was not needed
-        return diagrams.forget(known, needed - later)
+    def assuming(self, condition: Term, needed: int) -> int:
+        return self.diagrams.forget(self.sides(condition)[0], self._related(condition) & ~needed)
+
+    def learnt(self, step: Step, side: int, later: int) -> int:
+        """What holds after a step, of the atoms that it tests or that are needed later."""
+        diagrams = self.diagrams
+        known = self.sides(step.condition)[side] if isinstance(step, Test) else TRUE
+        for index, source in self._sources.get(step, {}).items():
+            if later >> index & 1:  # nothing else is known of it: it was not needed before
+                chosen = diagrams.choose(diagrams.variable(index), *self.sides(source))
+                known = diagrams.both(known, chosen)
+        return known
 
     def sides(self, condition: Term) -> tuple[int, int]:
         """What is known if a condition holds, and if it does not."""
+        if condition not in self._sides:
+            self._sides[condition] = self._find_sides(condition)
+        return self._sides[condition]
+
+    def _find_sides(self, condition: Term) -> tuple[int, int]:
         diagrams = self.diagrams
         if isinstance(condition, int):
             return (TRUE, FALSE) if condition else (FALSE, TRUE)
-        if isinstance(condition, Operation) and condition.symbol in _CONNECTIVES:
+        if isinstance(condition, Operation) and condition.symbol in CONNECTIVES:
             holds, fails = zip(*map(self.sides, condition.operands), strict=True)
             if condition.symbol == "!":
                 return fails[0], holds[0]
@@ -166,11 +193,3 @@ def _before(step: Step, atom: Term) -> Term:
     if not isinstance(step, Store) or step.variable in storage_of(step.value):
         return None
     return substitute(atom, step.variable, step.value)
-
-
-def atoms_of(condition: Term) -> Iterator[Term]:
-    if isinstance(condition, Operation) and condition.symbol in _CONNECTIVES:
-        for operand in condition.operands:
-            yield from atoms_of(operand)
-    elif isinstance(condition, Operation | Object):
-        yield condition

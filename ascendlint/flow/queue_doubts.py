@@ -2,13 +2,12 @@
 
 from ascendlint.flow.graph import Call, Site, Test
 from ascendlint.flow.objects import describe
-from ascendlint.flow.predicates import atoms_of
 from ascendlint.flow.queue_machine import Kind, Slip
 from ascendlint.flow.queue_paths import Paths
 from ascendlint.flow.queues import Queue
 from ascendlint.flow.resources import QUEUE_CALLS
 from ascendlint.flow.roots import Root
-from ascendlint.flow.terms import Operation, Term
+from ascendlint.flow.terms import Operation, Term, atoms_of
 from ascendlint.project.dtypes import type_test
 from ascendlint.project.scope import Scope
 

@@ -46,7 +46,7 @@ def queue_faults(queues: Queues, has_entry: bool) -> Iterator[Fault | Skip]:
     judged = list({_likeness(queue): queue for queue in queues if queue.calls}.values())
     for queue in judged:
         steps.update(queue.calls, queue.elsewhere, queue.setups, queue.events)
-    outline = root.steps.keeping(steps.__contains__)
+    outline = root.steps.keeping(steps)
     for queue in judged:
         for found in _Judge(queues, queue, outline, has_entry).verdicts():
             if isinstance(found, Fault) and found.is_certain and found.is_unavoidable:

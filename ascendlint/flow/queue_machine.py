@@ -73,7 +73,7 @@ class QueueMachine:
         self._steps = {*self._judged, *queue.setups, *queue.events}
         self._moves: dict[tuple[Holdings, Step], Move] = {}
         self._work = 0
-        self.outline = outline.keeping(self.concerns)
+        self.outline = outline.keeping(self._steps)
         self._owed = self._live({end: frozenset(tensors.outliving)}, with_uses=False)
         self._read = self._live({end: frozenset(tensors.outliving)}, with_uses=True)
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ascendlint.flow.graph import Call, Clobber, Store
+from ascendlint.flow.graph import Call, Store
 from ascendlint.flow.objects import Object
 from ascendlint.flow.queue_faults import Fault
 from ascendlint.flow.queue_machine import Kind
@@ -55,11 +55,8 @@ def bare_scratch(queues: Queues, unit: Unit) -> Iterator[Fault]:
 def _is_ever_assigned(buffer: Object, root: Root) -> bool:
     """Whether it may be a copy of another, here or in a function that is not followed."""
     holders = list(buffer.lineage())
-    return any(
-        (isinstance(step, Store) and step.variable.base in holders)
-        or (isinstance(step, Clobber) and step.changes(buffer))
-        for step in root.steps.next
-    )
+    is_stored = any(store.variable.base in holders for store in root.steps.of_kind(Store))
+    return is_stored or bool(root.assignments.clobbers(buffer))
 
 
 def _keeps_events(queue: Queue) -> bool:

@@ -75,7 +75,7 @@ class Queues:
             elif call.receiver and _is_queue_call(call, call.receiver):
                 self.of_call[call] = self._queue(call.receiver)
                 self.of_call[call].calls.append(call)
-        self.tensors = Tensors(root.steps, list(self.of_call))
+        self.tensors = Tensors(root.assignments, list(self.of_call))
         for step, name, event in self.tensors.events():
             for queue in self._owners(name):
                 queue.events[step] = event
@@ -84,8 +84,8 @@ class Queues:
                 if owner is not queue:
                     owner.elsewhere.append(call)
         lost: dict[Name, set[n.Node | None]] = defaultdict(set)  # by the calls that get it
-        for step in root.steps.next:
-            if isinstance(step, Lose) and not (step.site and step.site.callee == "InitBuffer"):
+        for step in root.steps.of_kind(Lose):
+            if not (step.site and step.site.callee == "InitBuffer"):
                 lost[step.subject.identity()].add(step.site.node if step.site else None)
         strangers = [queue.subject for queue in self if queue.subject.lost and queue.calls]
         copies = set(self._copies())
@@ -113,10 +113,9 @@ class Queues:
 
     def _copies(self) -> Iterator[Queue]:
         """The queues on both sides of an assignment: they share their buffers from then on."""
-        for step in self.root.steps.next:
-            if not isinstance(step, Store) or step.variable.is_indirect:
-                continue
-            if copy := self._by_identity.get(step.variable.identity()):
+        for step in self.root.steps.of_kind(Store):
+            copy = self._by_identity.get(step.variable.identity())
+            if copy and not step.variable.is_indirect:
                 yield copy
                 if isinstance(step.value, Object):
                     yield self._by_identity.get(step.value.identity(), copy)

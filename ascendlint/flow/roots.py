@@ -4,12 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 
 from ascendlint.errors import Unanalysable
 from ascendlint.finding import Skip
 from ascendlint.flow import calls
+from ascendlint.flow.assignments import Assignments
 from ascendlint.flow.frame import Context, Frame, Run
-from ascendlint.flow.graph import Act, Create, Lose
+from ascendlint.flow.graph import Act, Create, Lose, Step, Test
 from ascendlint.flow.objects import Object
 from ascendlint.flow.slicing import Slice
 from ascendlint.flow.trace import Trace
@@ -27,22 +29,26 @@ class Root:
     @cached_property
     def steps(self) -> Slice:
         graph = self.frame.graph
-        return Slice(graph.start, lambda step: step.next).keeping(graph.matters)
+        whole = Slice(graph.start, attrgetter("next"))
+        acting = [step for step in whole.next if type(step) is not Step and type(step) is not Test]
+        return whole.keeping([*acting, graph.tail])
+
+    @cached_property
+    def assignments(self) -> Assignments:
+        return Assignments(self.steps)
 
     @cached_property
     def trace(self) -> Trace:
-        return Trace(self.frame.graph, self.steps)
+        return Trace(self.frame.graph, self.assignments)
 
     @cached_property
     def outline(self) -> Slice:
         """Only what happens to the subjects. Each is first solved on this much smaller graph."""
         holders = {each.identity() for subject in self.subjects for each in subject.lineage()}
-        return self.steps.keeping(
-            lambda step: (
-                step is self.frame.graph.tail
-                or (isinstance(step, Act | Create | Lose) and step.subject.identity() in holders)
-            )
-        )
+        kinds: tuple[type[Act | Create | Lose], ...] = Act, Create, Lose
+        steps = (step for kind in kinds for step in self.steps.of_kind(kind))
+        own = [step for step in steps if step.subject.identity() in holders]
+        return self.steps.keeping([*own, self.frame.graph.tail])
 
     @cached_property
     def subjects(self) -> list[Object]:

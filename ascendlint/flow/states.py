@@ -1,17 +1,19 @@
 """The fixpoint: which states a machine can be in at each step, and under which conditions."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from heapq import heappop, heappush
 from typing import Generic, Protocol, TypeVar
 
 from ascendlint.errors import Unanalysable
 from ascendlint.flow.bdd import FALSE, TooComplex
 from ascendlint.flow.graph import Step, Store, Test
-from ascendlint.flow.predicates import Predicates, atoms_of
+from ascendlint.flow.objects import Object
+from ascendlint.flow.predicates import Predicates
 from ascendlint.flow.roots import Root
 from ascendlint.flow.slicing import Slice
-from ascendlint.flow.terms import Term
+from ascendlint.flow.terms import Term, atoms_of
+from ascendlint.project.includes import closure
 
 MAX_WORK = 1_500_000  # for one kind of machine on one root
 
@@ -40,44 +42,54 @@ class Machine(Protocol[S]):
 class Solution(Generic[S]):
     def __init__(self, root: Root, machine: Machine[S], outline: Slice) -> None:
         """`outline` has at least the steps that concern the machine."""
-        self._machine = machine
-        self._whole, self._end = root.steps, root.frame.graph.tail
-        self._work = root.work
-        self._charge(outline)
-        self.slice = outline.keeping(self._concerns)
+        self._machine, self._root = machine, root
+        self._moving = set(filter(machine.concerns, outline.next))
+        self._charge(len(outline.next))
+        self.slice = outline.keeping([*self._moving, root.frame.graph.tail])
         self.before: dict[Step, dict[S, int]] = {}
         self.taken: set[tuple[Step, int, S]] = set()  # the sides of steps that a state can take
 
-    def _charge(self, steps: Slice) -> None:
-        self._work[type(self._machine)] += len(steps.next)
-        if self._work[type(self._machine)] > MAX_WORK:
+    def _charge(self, steps: int) -> None:
+        work = self._root.work
+        work[type(self._machine)] += steps
+        if work[type(self._machine)] > MAX_WORK:
             raise Unanalysable(f"its paths take more than {MAX_WORK:,} steps to follow")
-
-    def _concerns(self, step: Step) -> bool:
-        return step is self._end or self._machine.concerns(step)
 
     def refinements(self, given: Term) -> Iterator[None]:
         """Solve with ever more guards. None of the solutions misses a state."""
-        self._solve(Predicates({}), True)
+        self._solve(Predicates(), True)
         yield
-        acts = [s for s in self.slice.next if self._concerns(s) and self._machine.is_judged_at(s)]
-        self._charge(self._whole)
-        self._whole = self._whole.around(acts, self._end)
-        leading = self._whole.leading_to(acts)
-        stores = defaultdict(list)
-        for step in self._whole.next:
-            if isinstance(step, Store) and step in leading:
-                stores[step.variable].append(step)
+        whole, assignments = self._root.steps, self._root.assignments
+        acts = [step for step in self.slice.next if step in self._moving]
+        acts = list(filter(self._machine.is_judged_at, acts))
+        leads = whole.runs.leading_to(acts)
+        ahead = closure(acts, self.slice.next.__getitem__)
+        near = [*self._moving.intersection(ahead), *filter(leads, self._moving)]
 
-        repeated = Predicates({})
+        def track(
+            predicates: Predicates,
+            conditions: list[Term],
+            stores: Callable[[Object], Iterable[Store]] = lambda _: (),
+        ) -> None:
+            for condition in conditions:
+                predicates.track(condition, stores)
+            informers = predicates.informers(assignments, leads)
+            self._charge(len(whole.runs.last) + len(informers))
+            self.slice = whole.keeping([*near, *informers, self._root.frame.graph.tail])
+
+        repeated = Predicates()
         counts = Counter(atom for each in (given, *self._guards()) for atom in atoms_of(each))
-        self._track(repeated, [atom for atom, count in counts.items() if count > 1], leading)
+        track(repeated, [atom for atom, count in counts.items() if count > 1])
         self._solve(repeated, given)
         yield
 
-        everything = Predicates(stores)
+        everything = Predicates()
         for _ in range(_GUARD_ROUNDS):
-            self._track(everything, [given, *self._guards()], leading)
+            track(
+                everything,
+                [given, *self._guards()],
+                lambda variable: filter(leads, assignments.stores(variable)),
+            )
         self._solve(everything, given)
         yield
         if repeated.is_full:
@@ -87,38 +99,30 @@ class Solution(Generic[S]):
         """The nearest to the end come first, in case there are too many."""
         return [step.condition for step in reversed(self.slice.next) if isinstance(step, Test)]
 
-    def _track(self, predicates: Predicates, conditions: list[Term], leading: set[Step]) -> None:
-        for condition in conditions:
-            predicates.track(condition)
-        self._charge(self._whole)
-        self.slice = self._whole.keeping(
-            lambda step: (
-                self._concerns(step) or (step in leading and predicates.is_informed_by(step))
-            )
-        )
-
     def _solve(self, predicates: Predicates, given: Term) -> None:
         diagrams, steps = predicates.diagrams, list(self.slice.next)
         rank = {step: index for index, step in enumerate(steps)}
         needed = predicates.needed_at(self.slice)
         before: dict[Step, dict[S, int]] = {step: {} for step in steps}
         before[steps[0]][self._machine.first] = predicates.assuming(given, needed[steps[0]])
-        moving = set(filter(self._machine.concerns, steps))
-        pending, queued, taken = [0], {0}, set()
+        news = {steps[0]: dict(before[steps[0]])}  # the states that have grown since the last visit
+        pending, taken = [0], set()
         while pending:
             step = steps[heappop(pending)]
-            queued.remove(rank[step])
+            arrivals, is_moving = news.pop(step), step in self._moving
             for side, following in enumerate(self.slice.next[step]):
-                for state, known in list(before[step].items()):
-                    known = predicates.across(step, side, known, needed[step], needed[following])
+                learnt = predicates.learnt(step, side, needed[following])
+                unneeded, there = needed[step] & ~needed[following], before[following]
+                for state, known in arrivals.items():
+                    known = diagrams.forget(diagrams.both(learnt, known), unneeded)
                     if known == FALSE:
                         continue
                     taken.add((step, side, state))
-                    for after in self._machine.moved(state, step) if step in moving else [state]:
-                        earlier = before[following].get(after, FALSE)
+                    for after in self._machine.moved(state, step) if is_moving else (state,):
+                        earlier = there.get(after, FALSE)
                         if (joined := diagrams.either(earlier, known)) != earlier:
-                            before[following][after] = joined
-                            if rank[following] not in queued:
-                                queued.add(rank[following])
+                            if following not in news:
+                                news[following] = {}
                                 heappush(pending, rank[following])
+                            there[after] = news[following][after] = joined
         self.before, self.taken = before, taken

@@ -9,9 +9,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from ascendlint.flow.graph import Call, Site, Step, Test
-from ascendlint.flow.predicates import atoms_of
 from ascendlint.flow.states import Solution
-from ascendlint.flow.terms import ON_CUBE_CORE
+from ascendlint.flow.terms import ON_CUBE_CORE, atoms_of
 from ascendlint.project.includes import closure
 
 Point = tuple[Step, int]  # a step, and the count on arrival

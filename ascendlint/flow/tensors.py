@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from ascendlint.flow.assignments import Assignments
 from ascendlint.flow.graph import Call, Clobber, Create, Lose, Site, Step, Store
 from ascendlint.flow.objects import ANY_ELEMENT, Object
-from ascendlint.flow.slicing import Slice
 from ascendlint.flow.terms import Term
 
 TAKES = ("AllocTensor", "DeQue")
@@ -48,9 +48,9 @@ def is_one_of_many(name: Name) -> bool:
 class Tensors:
     """What holds on any path through one root."""
 
-    def __init__(self, steps: Slice, calls: list[Call]) -> None:
-        self._steps = steps
-        self._stores = [step for step in steps.next if isinstance(step, Store)]
+    def __init__(self, assignments: Assignments, calls: list[Call]) -> None:
+        self._assignments, self._steps = assignments, assignments.steps
+        self._stores = self._steps.of_kind(Store)
         results = {s.variable.made_by: s.variable for s in self._stores if s.variable.made_by}
         filled = [*(store.variable for store in self._stores), *_arguments(calls, TAKES)]
         self._arrays = {each.parent for each in filled if each is not each.base}
@@ -93,8 +93,7 @@ class Tensors:
                         yield step, name, Use(name, site)
 
     def _may_change_unseen(self, variable: Object) -> bool:
-        clobbers = (step for step in self._steps.next if isinstance(step, Clobber))
-        return bool(variable.parent) and any(each.changes(variable) for each in clobbers)
+        return bool(variable.parent and self._assignments.clobbers(variable))
 
     def _spread(self) -> None:
         copies: dict[Name, list[Object]] = defaultdict(list)

@@ -24,6 +24,7 @@ class Constant(int):
 
 Term = int | Object | Operation | None  # None: nothing is known, not even that it stays the same
 
+CONNECTIVES = ("!", "&&", "||")
 ON_CUBE_CORE = Operation("ASCEND_IS_AIC")
 _EXACT = IntegerType(256, True)  # wide enough for any operation on 64 bits
 _MIRRORED = {">": "<", "<=": ">="}
@@ -86,6 +87,14 @@ def _equality(left: Term, right: Term) -> Term:
     if right is True:
         return negation(negation(left))
     return negation(left) if right == 0 else Operation("==", (left, right))
+
+
+def atoms_of(condition: Term) -> Iterator[Term]:
+    if isinstance(condition, Operation) and condition.symbol in CONNECTIVES:
+        for operand in condition.operands:
+            yield from atoms_of(operand)
+    elif isinstance(condition, Operation | Object):
+        yield condition
 
 
 def objects_in(term: Term) -> set[Object]:

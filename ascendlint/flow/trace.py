@@ -1,10 +1,9 @@
 """Facts about the calls of one root: what they are given, and what happens between them."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cached_property
 
-from ascendlint.flow.graph import Call, Clobber, Clobbers, Graph, Lose, Step, Store
+from ascendlint.flow.assignments import Assignments
+from ascendlint.flow.graph import Call, Graph, Lose, Step, Store
 from ascendlint.flow.objects import ANY_ELEMENT, Object
 from ascendlint.flow.slicing import Slice
 from ascendlint.flow.terms import Operation, Term, combine, objects_in, storage_of, wrapped
@@ -15,9 +14,9 @@ _CEILINGS = {f"call {name}()" for name in ("Ceil", "CeilDiv", "DivCeil", "CeilDi
 
 
 class Trace:
-    def __init__(self, graph: Graph, steps: Slice) -> None:
-        self._steps = steps
-        self.calls = [call for call in graph.calls if call in steps.next]  # in the text's order
+    def __init__(self, graph: Graph, assignments: Assignments) -> None:
+        self._assignments, self._steps = assignments, assignments.steps
+        self.calls = [call for call in graph.calls if call in self._steps.next]  # in text order
         self._between: dict[tuple[Step, Step], set[Step]] = {}
 
     def calls_on(self, subject: Object, *names: str) -> list[Call]:
@@ -41,7 +40,7 @@ class Trace:
     def loses(self, subject: Object) -> bool:
         """Whether code that is out of sight ever has an object."""
         holders = {each.identity() for each in subject.lineage()}
-        lost = (step for step in self._steps.next if isinstance(step, Lose))
+        lost = self._steps.of_kind(Lose)
         return subject.lost or any(step.subject.identity() in holders for step in lost)
 
     def constant(self, term: Term) -> int | None:
@@ -62,7 +61,7 @@ class Trace:
         """Whether it is a field that gets at most a default, and copies such as a tiling value."""
         if not isinstance(term, Object) or not term.parent:
             return False
-        values = [store.value for store in self._stores.get(term, ())]
+        values = [store.value for store in self._assignments.stores(term)]
         return sum(not isinstance(value, Object) for value in values) <= 1
 
     def same_place(self, first: Step, one: Object, later: Step, other: Object) -> bool:
@@ -82,7 +81,7 @@ class Trace:
         if here != there or None in here:
             return False
         moving = {one.base}.union(*map(storage_of, here))
-        return not _changes(between, moving)
+        return not self._changes(between, moving)
 
     def between(self, first: Step, later: Step) -> set[Step]:
         """The steps on the ways from one step to the next arrival at another."""
@@ -115,43 +114,26 @@ class Trace:
         value = self._expanded(store.value, at, given, copies - 1) if store else None
         if store and at and objects_in(value):
             sources = storage_of(store.value) | storage_of(value)
-            value = None if _changes(self.between(store, at), sources) else value
+            value = None if self._changes(self.between(store, at), sources) else value
         return term if value is None else value
 
     def _only_store(self, variable: Object) -> Store | None:
-        stores = [store for each in variable.lineage() for store in self._stores.get(each, ())]
+        stores = [store for each in variable.lineage() for store in self._assignments.stores(each)]
         if len(stores) != 1 or stores[0].variable is not variable or variable.outside:
             return None
-        return None if variable.parent and self._clobbers.change(variable) else stores[0]
+        return None if variable.parent and self._assignments.clobbers(variable) else stores[0]
 
-    @cached_property
-    def _stores(self) -> dict[Object, list[Store]]:
-        stores = defaultdict(list)
-        for step in self._steps.next:
-            if isinstance(step, Store):
-                stores[step.variable].append(step)
-        return stores
-
-    @cached_property
-    def _clobbers(self) -> Clobbers:
-        return Clobbers(self._steps.next)
+    def _changes(self, steps: set[Step], variables: set[Object]) -> bool:
+        stored = (step.variable for step in steps if isinstance(step, Store))
+        return any(each in variables or each.base in variables for each in stored) or any(
+            not steps.isdisjoint(self._assignments.clobbers(each)) for each in variables
+        )
 
 
 def _indexes(tensor: Object) -> Iterator[Term]:
     if tensor.parent and tensor is not tensor.base:
         yield from _indexes(tensor.parent)
         yield tensor.index
-
-
-def _changes(steps: Collection[Step], variables: Collection[Object]) -> bool:
-    return any(
-        (
-            isinstance(step, Store)
-            and (step.variable in variables or step.variable.base in variables)
-        )
-        or (isinstance(step, Clobber) and any(map(step.changes, variables)))
-        for step in steps
-    )
 
 
 def simplified(operation: Operation, operands: list[Term]) -> Term:

@@ -7,6 +7,7 @@ from functools import reduce
 
 from ascendlint.flow.objects import Object
 from ascendlint.flow.terms import (
+    CONNECTIVES,
     Constant,
     Operation,
     Term,
@@ -16,8 +17,6 @@ from ascendlint.flow.terms import (
     wrapped,
 )
 from ascendlint.syntax.integers import BOOL, COMPARISONS, IntegerType, common_type, promoted
-
-_LOGICAL = ("!", "&&", "||")
 
 
 def type_of(term: Term) -> IntegerType | None:
@@ -60,7 +59,7 @@ def bare(term: Term) -> Term:
 def operate(symbol: str, *operands: Term) -> Term:
     types = [type for each in operands if (type := type_of(each))]
     common = None
-    if symbol not in _LOGICAL and len(types) == len(operands):
+    if symbol not in CONNECTIVES and len(types) == len(operands):
         common = promoted(types[0])
         if symbol not in ("<<", ">>") and set(types) != {BOOL}:
             common = reduce(common_type, types, common)
@@ -69,7 +68,7 @@ def operate(symbol: str, *operands: Term) -> Term:
     if symbol in COMPARISONS and any(map(_counts_up, operands)):
         operands = tuple(map(_unwrapped, operands))
     result = combine(symbol, *operands)
-    if symbol in COMPARISONS or symbol in _LOGICAL:
+    if symbol in COMPARISONS or symbol in CONNECTIVES:
         return bool(result) if isinstance(result, int) else result
     return wrapped(result, common) if common else result
 

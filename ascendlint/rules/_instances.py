@@ -48,8 +48,8 @@ def _deduced(code: Code, call: n.Call, step: Call) -> Scope:
 
 def _left_out(root: Root, method: Function) -> Iterator[Scope]:
     """In the objects that a huge entry's graph does not follow."""
-    for step in root.steps.next:
-        if isinstance(step, Create) and step.subject.left_out:
+    for step in root.steps.of_kind(Create):
+        if step.subject.left_out:
             inside = step.subject.types[0].inside
             for found in inside.member(method.name) if inside else ():
                 if found.declaration is method:
