@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
 from collections.abc import Iterable, Sequence
 
 from ascendlint.errors import Unanalysable
@@ -316,9 +315,7 @@ def _run_closure(frame: Frame, closure: Closure, arguments: list[Term], node: n.
     home, run = closure.frame, frame.run
     if closure.code in run.active:
         return None
-    inner = Frame(
-        run, home.scope, home.body, frame.site(node), home.this, ChainMap({}, home.locals)
-    )
+    inner = Frame(run, home.scope, home.body, frame.site(node), home.this, dict(home.locals))
     for index, parameter in enumerate(closure.code.parameters):
         variable = Object(parameter.name, home.scope.types(parameter.type))
         inner.locals[parameter.name] = variable

@@ -70,7 +70,7 @@ def _construct_as(
 
 def needs_destroying(frame: Frame, made: Object) -> bool:
     """Whether a destructor that matters runs when a variable ends."""
-    if made.is_indirect or made.target or made.left_out:
+    if not frame.run.context.has_destructors or made.is_indirect or made.target or made.left_out:
         return False
     return any(_has_destructor(frame, type, set()) for type in made.types)
 
@@ -93,7 +93,7 @@ def _destroy_as(frame: Frame, made: Object, type: Type, node: n.Node, depth: int
 
 def _has_destructor(frame: Frame, type: Type, seen: set[Class | None]) -> bool:
     """Each class is asked once, since nested templates have no end of instantiations."""
-    if not type.inside or type.definition in seen or not frame.run.context.has_destructors:
+    if not type.inside or type.definition in seen:
         return False
     if _destructor(frame, type):
         return True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import lru_cache
 
 from ascendlint.flow import calls, variables, widths
 from ascendlint.flow.frame import Closure, Frame
@@ -19,28 +20,32 @@ from ascendlint.syntax.lower import parse_expression
 
 def evaluate(frame: Frame, expression: n.Expression, used: bool = True) -> Term:
     match expression:
-        case n.Literal(text=text):
-            return number(integers.literal(text))
-        case n.Name() | n.Member() | n.Index():
-            found = locate(frame, expression)
-            return found.resolved() if isinstance(found, Object) else found
+        case n.Name():
+            found = variables.named(frame, expression)
+            return found.target or found if isinstance(found, Object) else found
         case n.Call():
             return calls.call(frame, expression, used)
+        case n.Literal():
+            return _literal(expression.text)
+        case n.Binary() if expression.operator != "," and not _short_circuits(expression):
+            left, right = evaluate(frame, expression.left), evaluate(frame, expression.right)
+            return widths.operate(expression.operator, left, right)
+        case n.Member() | n.Index():
+            found = locate(frame, expression)
+            return found.resolved() if isinstance(found, Object) else found
+        case n.Assign():
+            return variables.assign(frame, expression)
         case n.Unary(operator="*" | "&", operand=operand):
             return evaluate(frame, operand)
         case n.Unary(operator=operator, operand=operand):
             return widths.operate(operator, evaluate(frame, operand))
-        case n.Binary(operator=",", left=left, right=right):
-            evaluate(frame, left, used=False)
-            return evaluate(frame, right, used)
-        case n.Binary(operator="&&" | "||") if _has_effects(expression.right):
+        case n.Binary(operator=","):
+            evaluate(frame, expression.left, used=False)
+            return evaluate(frame, expression.right, used)
+        case n.Binary():
             return _choose(frame, expression, _TRUE, _FALSE)
-        case n.Binary(operator=operator, left=left, right=right):
-            return widths.operate(operator, evaluate(frame, left), evaluate(frame, right))
         case n.Ternary(condition=condition, then=then, otherwise=otherwise):
             return _choose(frame, condition, then, otherwise)
-        case n.Assign():
-            return variables.assign(frame, expression)
         case n.Cast(type=type, operand=operand):
             value = evaluate(frame, operand, used and type != "void")
             return widths.convert(value, integer_of(frame.scope.types(type)))
@@ -94,9 +99,7 @@ def decide(frame: Frame, condition: n.Expression | None) -> tuple[bool | None, S
         case n.Unary(operator="!", operand=operand):
             verdict, holds, fails = decide(frame, operand)
             return None if verdict is None else not verdict, fails, holds
-        case n.Binary(operator="&&" | "||" as operator, left=left, right=right) if _has_effects(
-            right
-        ):
+        case n.Binary(operator=operator, left=left, right=right) if _short_circuits(condition):
             decisive = operator == "||"
             first, holds, fails = decide(frame, left)
             if first is decisive:
@@ -135,10 +138,16 @@ def all_hold(frame: Frame, guards: tuple[Guard, ...]) -> Term:
 _TRUE, _FALSE = n.Literal(0, 0, "true"), n.Literal(0, 0, "false")
 
 
-def _has_effects(expression: n.Expression) -> bool:
-    return any(
+@lru_cache(maxsize=1 << 12)
+def _literal(text: str) -> Term:
+    return number(integers.literal(text))
+
+
+def _short_circuits(expression: n.Binary) -> bool:
+    """Whether its right side may not run, and has effects."""
+    return expression.operator in ("&&", "||") and any(
         isinstance(node, n.Assign) or (isinstance(node, n.Call) and not node.name.isupper())
-        for node in n.walk(expression)
+        for node in n.walk(expression.right)
     )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import ChainMap, Counter
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -34,7 +34,8 @@ class Context:
         self.skipped: set[Skip] = set()
         self.constructed: set[Class] = set()
         self._holders: dict[Class, bool] = {}
-        self.ruled_out: set[str] = set()  # the words in branches that this build never takes
+        self.dead_code: set[n.Node] = set()  # branches that some call of this build does not take
+        self.ruled_out: set[str] = set()  # the words in those
         self.followed: set[str] = set()  # the names of objects that took part in an action
         self.relevant_meanwhile = self.calls.leading_to(protocol.interludes)  # see `Run.dealings`
 
@@ -117,22 +118,25 @@ class Closure:
     frame: Frame
 
 
-@dataclass
+@dataclass(slots=True)
 class Frame:
     run: Run
     scope: Scope
     body: Body | None = None  # None while a constant or a default value is read
     caller: Site | None = None
     this: Object | None = None
-    locals: ChainMap[str, Term] = field(default_factory=ChainMap)
+    locals: dict[str, Term] = field(default_factory=dict)
+    outer_locals: dict[str, Term] = field(default_factory=dict)  # as the innermost block began
+    graph: Graph = field(init=False)
+    protocol: Protocol = field(init=False)
 
-    @property
-    def graph(self) -> Graph:
-        return self.run.graph
+    def __post_init__(self) -> None:
+        self.graph, self.protocol = self.run.graph, self.run.context.protocol
 
-    @property
-    def protocol(self) -> Protocol:
-        return self.run.context.protocol
+    def local_of_block(self, name: str) -> Term:
+        """What the innermost block itself has declared under a name."""
+        local = self.locals.get(name)
+        return None if local is self.outer_locals.get(name) else local
 
     def site(self, node: n.Node) -> Site | None:
         return Site(self.body, node, self.caller) if self.body else self.caller
@@ -144,6 +148,7 @@ class Frame:
         )
 
     def rule_out(self, node: n.Node) -> None:
-        if self.body:
-            context = self.run.context
+        context = self.run.context
+        if self.body and node not in context.dead_code:
+            context.dead_code.add(node)
             context.ruled_out |= context.unit.words_in(self.body.text(node))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
 from ascendlint.errors import Unanalysable
 from ascendlint.finding import Note
@@ -19,8 +20,7 @@ from ascendlint.syntax.declarations import Class, Function
 MAX_STEPS = 400_000
 
 
-@dataclass(frozen=True, slots=True)
-class Site:
+class Site(NamedTuple):
     """A piece of a body, in one chain of calls."""
 
     body: Body

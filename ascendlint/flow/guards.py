@@ -1,6 +1,7 @@
 """What kind of statement a test belongs to."""
 
 from enum import Enum, auto
+from functools import lru_cache
 
 from ascendlint.flow.graph import Test
 from ascendlint.flow.terms import Operation
@@ -19,8 +20,12 @@ def role_of(test: Test) -> Role:
         return Role.GUESS
     if isinstance(test.condition, Operation) and test.condition.symbol.startswith("is_"):
         return Role.LAST_CASE  # a type trait that could not be evaluated is taken to hold
-    node = test.site.node
-    for statement in n.walk(test.site.body.block):
+    return _role_in(test.site.body.block, test.site.node)
+
+
+@lru_cache(maxsize=1 << 10)
+def _role_in(body: n.Block, node: n.Node) -> Role:
+    for statement in n.walk(body):
         match statement:
             case n.Loop(condition=n.Node() as condition) if _is_within(node, condition):
                 return Role.LOOP

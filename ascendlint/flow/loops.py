@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from ascendlint.flow import expressions
 from ascendlint.flow.frame import Frame
 from ascendlint.flow.graph import Step, Store
@@ -12,7 +14,10 @@ from ascendlint.syntax.integers import COMPARISONS
 
 _EXITS = (n.Break, n.Return, n.Goto)
 
+_remembered = lru_cache(maxsize=1 << 10)  # a body is inlined again at each of its calls
 
+
+@_remembered
 def only_counts(loop: n.Loop) -> bool:
     """Whether a loop ends by a comparison alone, so that no result in its body can end it."""
     test = loop.condition
@@ -23,6 +28,7 @@ def only_counts(loop: n.Loop) -> bool:
     return not any(isinstance(node, _EXITS) for node in n.walk(loop.body))
 
 
+@_remembered
 def may_end_loop(chain: n.If) -> bool:
     """Whether an `if` leaves, or sets a flag that the loop around it may test."""
     return any(
@@ -34,16 +40,21 @@ def may_end_loop(chain: n.If) -> bool:
 
 def counter_of(loop: n.Loop, before: Step) -> Object | None:
     """The `i` of `for (int i = first; i < end; ++i)`, if the loop has that form."""
-    step = loop.step
-    if not isinstance(before, Store) or not isinstance(step, n.Assign) or not loop.condition:
-        return None
-    counter = before.variable
-    assigned = [node.target for node in n.walk(loop) if isinstance(node, n.Assign)]
-    own = [each for each in assigned if isinstance(each, n.Name) and each.plain == counter.name]
-    parts = (*n.walk(loop.condition), *n.walk(step.value))
-    if step.operator != "+" or own != [step.target]:
-        return None
-    return None if any(isinstance(node, n.Call | n.Assign) for node in parts) else counter
+    if isinstance(before, Store) and before.variable.name == _counter_name(loop):
+        return before.variable
+    return None
+
+
+@_remembered
+def _counter_name(loop: n.Loop) -> str | None:
+    match loop.step:
+        case n.Assign(operator="+", target=n.Name(plain=name)) as step if loop.condition:
+            assigned = (node.target for node in n.walk(loop) if isinstance(node, n.Assign))
+            own = [each for each in assigned if isinstance(each, n.Name) and each.plain == name]
+            parts = (*n.walk(loop.condition), *n.walk(step.value))
+            if len(own) == 1 and not any(isinstance(node, n.Call | n.Assign) for node in parts):
+                return name
+    return None
 
 
 def is_over_array(loop: n.Loop) -> bool:

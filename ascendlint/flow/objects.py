@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from ascendlint.project.members import storage_name
@@ -19,8 +20,11 @@ if TYPE_CHECKING:
 
 ANY_ELEMENT = "[]"
 
+# These are asked millions of times, and cost a third of what a generator does.
+_NAME, _IS_INDIRECT, _IS_SCALAR = map(attrgetter, ("name", "is_indirect", "is_scalar"))
 
-@dataclass(eq=False)
+
+@dataclass(eq=False, slots=True)
 class Object:
     name: str
     types: tuple[Type, ...] = ()
@@ -45,17 +49,15 @@ class Object:
 
     @property
     def is_indirect(self) -> bool:
-        return any(type.pointers or type.reference for type in self.types)
+        return any(map(_IS_INDIRECT, self.types))
 
     @property
     def is_scalar(self) -> bool:
-        return bool(self.types) and all(
-            type.builtin_size and not type.pointers for type in self.types
-        )
+        return bool(self.types) and all(map(_IS_SCALAR, self.types))
 
     @property
     def is_global_tensor(self) -> bool:
-        return any(type.name == "GlobalTensor" for type in self.types)
+        return "GlobalTensor" in map(_NAME, self.types)
 
     @property
     def base(self) -> Object:
@@ -114,6 +116,8 @@ class Object:
 
 def integer_of(types: Sequence[Type]) -> IntegerType | None:
     """The integer type that all the alternatives agree on."""
+    if len(types) == 1:
+        return types[0].integer
     integers = {type.integer for type in types}
     return integers.pop() if len(integers) == 1 else None
 

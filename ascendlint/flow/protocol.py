@@ -123,7 +123,7 @@ class Protocol:
 
     def governs(self, type: Type) -> bool:
         """Whether the type is the protocol's, or derives from it."""
-        return any(map(self.is_type, with_bases(type)))
+        return any(map(self.is_type, with_bases(type))) if type.inside else self.is_type(type)
 
     def sight_of(self, subject: Object) -> Sight | None:
         governed = [self.governs(type) for type in subject.types]

@@ -1,7 +1,6 @@
 """The machine that follows each buffer of one queue: held, queued, freed or lost."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -32,8 +31,7 @@ class Kind(Enum):
     TOO_MANY_BUFFERS = auto()
 
 
-@dataclass(frozen=True, slots=True)
-class Slip:
+class Slip(NamedTuple):
     """What goes wrong in one move."""
 
     kind: Kind

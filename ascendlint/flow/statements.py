@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 from ascendlint.flow import construction, expressions, loops, sampling, variables, widths
@@ -14,6 +12,8 @@ from ascendlint.flow.objects import Object
 from ascendlint.flow.terms import Term
 from ascendlint.project.scope import Bound
 from ascendlint.syntax import nodes as n
+
+_JUMPS = (n.Return, n.Break, n.Continue, n.Goto)
 
 
 def lower_body(frame: Frame, body: n.Statement) -> list[tuple[Step, Term]]:
@@ -39,19 +39,17 @@ class _Statements:
 
     def statement(self, statement: n.Statement) -> None:
         frame, graph = self._frame, self._graph
-        self._jumps += isinstance(statement, n.Return | n.Break | n.Continue | n.Goto)
+        self._jumps += type(statement) in _JUMPS
         match statement:
-            case n.Block(statements=inner, scoped=scoped):
-                with self._scope(scoped):
-                    for each in inner:
-                        self.statement(each)
-            case n.Evaluate(expression=expression):
-                expressions.evaluate(frame, expression, used=False)
+            case n.Evaluate():
+                expressions.evaluate(frame, statement.expression, used=False)
             case n.Declare():
                 variables.declare(frame, statement)
                 made = frame.locals[statement.name]
                 if isinstance(made, Object) and construction.needs_destroying(frame, made):
                     self._ending.append((made, statement))
+            case n.Block():
+                self._block(statement)
             case n.DeclareAlias(name=name, type=aliased):
                 frame.scope = frame.scope.binding_of(name, Bound(aliased, frame.scope))
             case n.If():
@@ -80,23 +78,23 @@ class _Statements:
         for made, declaration in reversed(self._ending[outliving:]):
             construction.destroy(self._frame, made, declaration)
 
-    @contextmanager
-    def _scope(self, scoped: bool) -> Iterator[None]:
+    def _block(self, block: n.Block) -> None:
         frame, run = self._frame, self._run
-        outer, dealt = (frame.scope, frame.locals), len(run.dealings)
-        if scoped:
-            frame.locals = frame.locals.new_child()
-        outliving = len(self._ending)
-        yield
-        if scoped:
+        outer = frame.scope, frame.locals, frame.outer_locals
+        dealt, outliving = len(run.dealings), len(self._ending)
+        if block.scoped:
+            frame.locals, frame.outer_locals = dict(frame.locals), frame.locals
+        for each in block.statements:
+            self.statement(each)
+        if block.scoped:
             self._destroy(outliving)
             del self._ending[outliving:]
             if len(run.dealings) > dealt:
-                gone = {each for each in frame.locals.maps[0].values() if isinstance(each, Object)}
+                gone = set(map(frame.local_of_block, frame.locals))
                 run.dealings[dealt:] = [
                     act for act in run.dealings[dealt:] if gone.isdisjoint(act.subject.lineage())
                 ]
-            frame.scope, frame.locals = outer
+            frame.scope, frame.locals, frame.outer_locals = outer
 
     def _chain(self, chain: n.If) -> None:
         graph = self._graph

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from ascendlint.flow.objects import Object
 from ascendlint.syntax import integers
 from ascendlint.syntax.integers import IntegerType
 
 
-@dataclass(frozen=True, slots=True)
-class Operation:
+class Operation(NamedTuple):
     """An operator or a pure function applied to operands; with none, an unknown constant."""
 
     symbol: str
@@ -59,10 +59,11 @@ def combine(operator: str, *operands: Term) -> Term:
             return decisive
         open_ones = tuple(each for each in operands if not isinstance(each, int))
         return Operation(operator, open_ones) if open_ones else not decisive
-    if any(each is None for each in operands):
+    if None in operands:
         return None
-    numbers = [_EXACT(each) for each in operands if isinstance(each, int)]
-    if len(numbers) == len(operands) and not operator[0].isalpha():
+    may_fold = not operator[0].isalpha() and isinstance(operands[0], int)
+    numbers = [_EXACT(each) for each in operands if isinstance(each, int)] if may_fold else []
+    if may_fold and len(numbers) == len(operands):
         if len(numbers) == 1:
             folded = integers.unary(operator, numbers[0])
         else:
@@ -121,11 +122,12 @@ def substitute(term: Term, variable: Object, value: Term) -> Term:
 
 def without_offset(term: Term) -> tuple[Term, int]:
     """`n - 1` is `n` and -1; a constant is nothing and itself."""
-    match term:
-        case int():
-            return None, term
-        case Operation("+", (base, int(offset)) | (int(offset), base)):
-            return base, offset
-        case Operation("-", (base, int(offset))):
-            return base, -offset
+    if isinstance(term, int):
+        return None, term
+    if isinstance(term, Operation) and term.symbol in ("+", "-") and len(term.operands) == 2:
+        left, right = term.operands
+        if isinstance(right, int):
+            return left, right if term.symbol == "+" else -right
+        if isinstance(left, int) and term.symbol == "+":
+            return right, left
     return term, 0

@@ -1,15 +1,14 @@
 """The machine that takes one object through a protocol's table."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ascendlint.flow.graph import Act, Create, Lose, Step
 from ascendlint.flow.objects import Object
 from ascendlint.flow.protocol import ANY, LOST, Protocol
 
 
-@dataclass(frozen=True, slots=True)
-class State:
+class State(NamedTuple):
     name: str
     origin: Act | Lose | None = None  # the step that led to it
 

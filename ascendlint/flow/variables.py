@@ -100,14 +100,11 @@ def holds_event_ids(types: tuple[Type, ...]) -> bool:
 
 
 def _new_local(frame: Frame, declaration: n.Declare) -> Object:
-    site = frame.site(declaration)
     types = frame.scope.types(declaration.type)
-    if site and site.body is frame.body:
+    if (body := frame.body) and isinstance(rival := frame.local_of_block(declaration.name), Object):
         # Declared in an open `#if` arm, it is one alternative of the variable.
-        body = site.body
         arms = frame.scope.unit.preprocessed.conditions_at(body.file.path, body.offset(declaration))
-        rival = frame.locals.maps[0].get(declaration.name)
-        if isinstance(rival, Object) and arms:
+        if arms:
             condition = Bound(arms[-1], frame.scope)
             rival.types = tuple(
                 type.only_if((Guard(condition, holds),))
@@ -115,7 +112,7 @@ def _new_local(frame: Frame, declaration: n.Declare) -> Object:
                 for type in alternatives
             )
             return rival
-    made = Object(declaration.name, types, site.place if site else None)
+    made = Object(declaration.name, types, frame.body.place(declaration) if frame.body else None)
     made.lost = made.is_indirect  # until it is bound
     made.outside = bool(frame.body and frame.body.function.is_fragment)
     return made

@@ -3,7 +3,7 @@
 A term whose type is out of sight is taken to fit wherever it goes.
 """
 
-from functools import reduce
+from functools import cache, reduce
 
 from ascendlint.flow.objects import Object
 from ascendlint.flow.terms import (
@@ -18,16 +18,17 @@ from ascendlint.flow.terms import (
 )
 from ascendlint.syntax.integers import BOOL, COMPARISONS, IntegerType, common_type, promoted
 
+_TRUTHS = (*CONNECTIVES, "<", "==")
+
 
 def type_of(term: Term) -> IntegerType | None:
-    match term:
-        case bool() | Operation("!" | "&&" | "||" | "<" | "=="):
-            return BOOL
-        case Constant() | Operation():
-            return term.type
-        case Object():
-            return term.integer
-    return None
+    if isinstance(term, Object):
+        return term.integer
+    if isinstance(term, Operation):
+        return BOOL if term.symbol in _TRUTHS else term.type
+    if isinstance(term, Constant):
+        return term.type
+    return BOOL if isinstance(term, bool) else None
 
 
 def shared_type(terms: list[Term]) -> IntegerType | None:
@@ -50,8 +51,8 @@ def convert(term: Term, type: IntegerType | None) -> Term:
 def bare(term: Term) -> Term:
     """Without a conversion that cannot change the value."""
     if isinstance(term, Operation) and term.type and (inner := _limits(term.operands[0])):
-        low, high = inner
-        if term.type(low).value == low and term.type(high).value == high:
+        low, high = _range(term.type)
+        if low <= inner[0] and inner[1] <= high:
             return term.operands[0]
     return term
 
@@ -79,8 +80,14 @@ def _limits(term: Term) -> tuple[int, int] | None:
         return offset, offset
     if not (type := type_of(base)):
         return None
+    low, high = _range(type)
+    return low + offset, high + offset
+
+
+@cache
+def _range(type: IntegerType) -> tuple[int, int]:
     low = -(1 << type.bits - 1) if type.signed else 0
-    return low + offset, low + (1 << type.bits) - 1 + offset
+    return low, low + (1 << type.bits) - 1
 
 
 def _counts_up(term: Term) -> bool:

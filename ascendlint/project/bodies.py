@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ascendlint.errors import Unanalysable
 from ascendlint.finding import Skip
@@ -62,12 +62,15 @@ class Body:
     file: SourceFile
     expanded: Expanded
     block: n.Block
+    _places: dict[n.Node, Place] = field(default_factory=dict)
 
     def offset(self, node: n.Node) -> int:
         return self.expanded.origin(node.start)[0]
 
     def place(self, node: n.Node) -> Place:
-        return self.place_of(node.start, node.end)
+        if node not in self._places:
+            self._places[node] = self.place_of(node.start, node.end)
+        return self._places[node]
 
     def place_of(self, start: int, end: int) -> Place:
         return self.file.place(self.expanded.origin(start)[0], self.expanded.origin(end - 1)[1])

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from ascendlint.project import sdk
 from ascendlint.syntax.declarations import Class, Declaration
@@ -13,16 +14,14 @@ if TYPE_CHECKING:
     from ascendlint.project.scope import Scope
 
 
-@dataclass(frozen=True)
-class Bound:
+class Bound(NamedTuple):
     """Text to be read in a scope, as a type or a value: a template argument or a local alias."""
 
     text: str
     scope: Scope
 
 
-@dataclass(frozen=True)
-class Guard:
+class Guard(NamedTuple):
     """A compile-time condition that could not be decided."""
 
     condition: Bound
@@ -48,7 +47,15 @@ class Type:
     def referent(self) -> Type:
         return replace(self, pointers=0, reference=False)
 
-    @property
+    @cached_property
+    def is_indirect(self) -> bool:
+        return bool(self.pointers or self.reference)
+
+    @cached_property
+    def is_scalar(self) -> bool:
+        return bool(self.builtin_size) and not self.pointers
+
+    @cached_property
     def integer(self) -> IntegerType | None:
         if self.pointers:
             return None
@@ -57,7 +64,7 @@ class Type:
             return underlying.integer if underlying and not underlying.definition else None
         return integer_type(self.name)
 
-    @property
+    @cached_property
     def builtin_size(self) -> int | None:
         """The size of a pointer, a number or an enum."""
         if self.pointers or self.name == "GM_ADDR":
@@ -65,8 +72,7 @@ class Type:
         return max(self.integer.bits // 8, 1) if self.integer else sdk.FLOAT_SIZES.get(self.name)
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(NamedTuple):
     """A declaration, with the scope that its own text is read in."""
 
     declaration: Declaration

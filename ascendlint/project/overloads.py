@@ -1,14 +1,13 @@
 """Which of the functions with one name a call may mean."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ascendlint.project.scope import Bound, Found, Scope, Type
 from ascendlint.syntax.declarations import Function
 
 
-@dataclass(frozen=True)
-class Callee:
+class Callee(NamedTuple):
     function: Function
     scope: Scope  # inside it, with its template parameters bound
 
@@ -20,7 +19,7 @@ def overloads(
     functions = [
         (f.declaration, f.scope) for f in candidates if isinstance(f.declaration, Function)
     ]
-    ranked = []
+    callees = []
     for body, outer in functions:
         if body.body:
             prototypes = [
@@ -30,9 +29,11 @@ def overloads(
             ]
             _inherit_defaults(body, prototypes)
             if _takes(body, len(given)) and (callee := _bind(body, outer, explicit, prototypes)):
-                ranked.append((_fit(callee, given), callee))
-    best = max((fit for fit, _ in ranked), default=0)
-    return [callee for fit, callee in ranked if fit == best]
+                callees.append(callee)
+    if len(callees) < 2:
+        return callees
+    fits = [_fit(callee, given) for callee in callees]
+    return [callee for callee, fit in zip(callees, fits, strict=True) if fit == max(fits)]
 
 
 def constructors(inside: Scope, given: Sequence[Sequence[Type]]) -> list[Callee]:

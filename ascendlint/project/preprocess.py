@@ -87,7 +87,7 @@ class Preprocessed:
         return ticks[bisect_right(ticks, (offset, self._now)) - 1][1] if ticks else self._now
 
     def may_define(self, name: str) -> bool:
-        return any(macros for _, macros in self._history.get(name, ()))
+        return name in self._history and any(macros for _, macros in self._history[name])
 
     def macros_among(self, names: Iterable[str]) -> set[str]:
         return self._history.keys() & names

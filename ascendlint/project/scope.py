@@ -27,6 +27,14 @@ MAX_LOOKUPS = 2_000  # for one name, with all that define it
 
 T = TypeVar("T")
 
+_BUILT_IN = {
+    name: (Type(name),)
+    for name in (
+        *("auto", "void", "bool", "int", "float"),
+        *(f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)),
+    )
+}
+
 
 @dataclass(eq=False)
 class Scope:
@@ -43,7 +51,8 @@ class Scope:
         self._members: dict[str, list[Found]] = {}
         self._found: dict[tuple[Segment, ...], list[Found]] = {}
         self._constants: dict[str, Integer | None] = {}
-        self._entered: dict[tuple[Declaration, tuple[Bound, ...] | None], Scope] = {}
+        self._entered: dict[object, Scope] = {}
+        self.specialisations: dict[object, tuple[Scope, bool | None]] = {}
 
     @classmethod
     def at(cls, unit: Unit, declaration: Declaration) -> Scope:
@@ -67,7 +76,10 @@ class Scope:
 
     def binding_of(self, name: str, bound: Bound) -> Scope:
         """The scope after a local alias or constant."""
-        return Scope(self.unit, self.path, self.offset, self.namespace, self, {name: bound})
+        if (name, bound) not in self._entered:
+            where = self.path, self.offset, self.namespace
+            self._entered[name, bound] = Scope(self.unit, *where, self, {name: bound})
+        return self._entered[name, bound]
 
     def enter_class(self, definition: Class, arguments: Sequence[Bound] | None) -> Scope:
         inner = self.enter(definition, arguments)
@@ -76,10 +88,21 @@ class Scope:
 
     def enter(self, declaration: Declaration, arguments: Sequence[Bound] | None) -> Scope:
         """The scope inside a declaration. With no arguments at all, defaults do not apply."""
-        key = (declaration, None if arguments is None else tuple(arguments))
+        key = (declaration, None if arguments is None else self.origins(arguments))
         if key not in self._entered:
             self._entered[key] = self.enter_anew(*key)
         return self._entered[key]
+
+    def origins(self, arguments: Sequence[Bound]) -> tuple[Bound, ...]:
+        """Arguments as they were first written, so that equal instantiations share a scope."""
+        origins = []
+        for argument in arguments:
+            if given := argument.scope.binding(argument.text)[1]:
+                argument = given
+            if _means_the_same_anywhere(argument.text):
+                argument = self.unit.literals.setdefault(argument.text, argument)
+            origins.append(argument)
+        return tuple(origins)
 
     def enter_anew(self, declaration: Declaration, arguments: Sequence[Bound] | None) -> Scope:
         inner = Scope(self.unit, declaration.path, declaration.start, declaration.namespace, self)
@@ -127,11 +150,13 @@ class Scope:
 
     def binding(self, name: str) -> tuple[bool, Bound | None]:
         """Whether a name is a template parameter or a local alias, and what it is bound to."""
-        for scope in self.outward():
+        scope: Scope | None = self
+        while scope:
             if name in scope.bindings:
                 return True, scope.bindings[name]
             if scope.definition and name in self.unit.members(scope.definition):
                 break
+            scope = scope.parent
         return False, None
 
     @cached_property
@@ -143,6 +168,8 @@ class Scope:
 
     def member(self, name: str) -> list[Found]:
         """A member of this class or of its bases. Methods come with their out-of-line bodies."""
+        if not self.definition:
+            return []
         if name not in self._members:
             self._members[name] = []  # a class may name itself as a base
             self._members[name] = self.guarded(lambda: self._find_member(name), [])
@@ -156,7 +183,7 @@ class Scope:
             return [Found(declaration, self) for declaration in own]
         return [found for base in self.bases if base.inside for found in base.inside.member(name)]
 
-    def _out_of_line(self, name: str) -> list[Declaration]:
+    def _out_of_line(self, name: str) -> Sequence[Declaration]:
         definition = self.definition
         if not definition:
             return []
@@ -166,7 +193,8 @@ class Scope:
             lambda body: body.namespace == definition.namespace,
             lambda body: body.path == definition.path,
         ):
-            bodies = list(filter(fits, bodies)) or bodies
+            if len(bodies) > 1:
+                bodies = list(filter(fits, bodies)) or bodies
         return bodies
 
     def lookup(self, segments: Sequence[Segment]) -> list[Found]:
@@ -179,17 +207,20 @@ class Scope:
     def _look_up(self, segments: Sequence[Segment]) -> list[Found]:
         *qualifier, last = segments
         if not qualifier:
+            if not self.definition and self.parent and self.parent.namespace == self.namespace:
+                return self.parent.lookup((Segment(last.name),))
             for scope in self.outward():
                 if found := scope.member(last.name):
                     return found
         elif owners := [type.inside for type in type_names.resolve(self, qualifier) if type.inside]:
             return [found for owner in owners for found in owner.member(last.name)]
         wanted = tuple(segment.name for segment in qualifier)
-        named = self.unit.named(last.name)
-        if wanted and named and not any(wanted[0] in each.namespace for each in named):
+        if not (named := self.unit.named(last.name)):
+            return []
+        if wanted and not any(wanted[0] in each.namespace for each in named):
             wanted = (*self.unit.namespace_aliases.get(wanted[0], wanted[:1]), *wanted[1:])
         ranked = [(self._nearness(d.namespace, wanted), d) for d in named]
-        best = max((rank for rank, _ in ranked), default=0)
+        best = max(rank for rank, _ in ranked)
         return [
             Found(d, Scope.at(self.unit, d))
             for rank, d in ranked
@@ -221,6 +252,8 @@ class Scope:
     def types(self, text: str) -> tuple[Type, ...]:
         """Each type that the text may stand for."""
         if text not in self._types:
+            if text in _BUILT_IN and not self.unit.preprocessed.may_define(text):
+                return _BUILT_IN[text]
             self._types[text] = (Type(squeeze(text)),)  # an alias may name itself
             self._types[text] = self.guarded(lambda: type_names.read(self, text), self._types[text])
         return self._types[text]
@@ -254,3 +287,7 @@ class Scope:
         if value is None or type is None or type.name == "auto":
             return value if type else None
         return type.integer(value.value) if type.integer else None
+
+
+def _means_the_same_anywhere(text: str) -> bool:
+    return text in _BUILT_IN or text in ("true", "false") or text.isdigit()

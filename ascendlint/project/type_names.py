@@ -24,9 +24,12 @@ def read(scope: Scope, text: str) -> tuple[Type, ...]:
     name = parse_name(scope.unit.expand(text, scope.path, scope.offset))
     if name is None:
         return (Type(squeeze(text)),)
+    types = tuple(resolve(scope, name.segments)[:MAX_ALTERNATIVES])
+    if not name.pointers and not name.reference:
+        return types
     return tuple(
         replace(t, pointers=t.pointers + name.pointers, reference=t.reference or name.reference)
-        for t in resolve(scope, name.segments)[:MAX_ALTERNATIVES]
+        for t in types
     )
 
 
@@ -160,6 +163,15 @@ def _specialise(
     definition: Class, outer: Scope, arguments: tuple[Bound, ...]
 ) -> tuple[Scope, bool | None]:
     """The scope of a specialisation, and whether the arguments select it."""
+    key = definition, outer.origins(arguments)
+    if key not in outer.specialisations:
+        outer.specialisations[key] = _match(definition, outer, key[1])
+    return outer.specialisations[key]
+
+
+def _match(
+    definition: Class, outer: Scope, arguments: tuple[Bound, ...]
+) -> tuple[Scope, bool | None]:
     inside = replace(outer.enter_class(definition, None))
     inside.bindings = dict(inside.bindings)
     patterns = definition.specialises or ()

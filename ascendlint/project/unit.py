@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -21,7 +21,7 @@ from ascendlint.syntax.text import IDENTIFIER, words
 
 if TYPE_CHECKING:
     from ascendlint.project.project import Project
-    from ascendlint.project.scope import Scope
+    from ascendlint.project.scope import Bound, Scope
 
 __all__ = ["Unit", "Unreadable"]
 
@@ -38,6 +38,10 @@ class Unit(Memos):
         self._words: dict[Function, frozenset[str]] = {}
         self._macro_words: dict[str, set[str]] = {}
         self.scopes: dict[Declaration, Scope] = {}
+        self.literals: dict[str, Bound] = {}  # one for each template argument such as `true`
+        self._compiled: dict[tuple[str, str], list[Declaration]] = {}
+        self._places: dict[Declaration, Place] = {}
+        self._macro_free: set[str] = set()  # texts
         self.lookup_depth = 0  # how deep `Scope` is in names that are defined by other names
         self.all_lookups = 0
         self.lookups = 0  # how many it has made since it was last at depth 0
@@ -59,7 +63,10 @@ class Unit(Memos):
         return self.conditions_of(declaration) is not None
 
     def place(self, declaration: Declaration) -> Place:
-        return self.project.file(declaration.path).place(declaration.start, declaration.end)
+        if declaration not in self._places:
+            file = self.project.file(declaration.path)
+            self._places[declaration] = file.place(declaration.start, declaration.end)
+        return self._places[declaration]
 
     def judges(self, path: str) -> bool:
         """A unit test includes the code it tests, but is no evidence about it."""
@@ -86,8 +93,12 @@ class Unit(Memos):
                 index[qualifier[-1].name if qualifier else "", found.name].append(found)
         return index
 
-    def named(self, name: str, qualifier: str = "") -> list[Declaration]:
-        return list(filter(self.compiles, self._named.get((qualifier, name), ())))
+    def named(self, name: str, qualifier: str = "") -> Sequence[Declaration]:
+        if (key := (qualifier, name)) not in self._named:
+            return ()
+        if key not in self._compiled:
+            self._compiled[key] = list(filter(self.compiles, self._named[key]))
+        return self._compiled[key]
 
     def members(self, definition: Class) -> dict[str, list[Declaration]]:
         if definition not in self._members:
@@ -124,7 +135,10 @@ class Unit(Memos):
 
     def expand(self, text: str, path: str, offset: int) -> str:
         """Expand the macros in a type or constant, as of a place."""
+        if text in self._macro_free:
+            return text
         if not any(map(self.preprocessed.may_define, IDENTIFIER.findall(text))):
+            self._macro_free.add(text)
             return text
         try:
             return self.preprocessed.expander(path, offset, offset).expand(text)

@@ -3,12 +3,11 @@
 import operator
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class IntegerType:
+class IntegerType(NamedTuple):
     bits: int
     signed: bool
 
@@ -22,8 +21,7 @@ class IntegerType:
         return Integer(value, self)
 
 
-@dataclass(frozen=True, slots=True)
-class Integer:
+class Integer(NamedTuple):
     value: int
     type: IntegerType
 
@@ -61,6 +59,7 @@ _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
 }
 
 
+@lru_cache(maxsize=4096)
 def integer_type(name: str) -> IntegerType | None:
     """The type that a name such as `uint8_t` or `unsigned long` stands for, on LP64."""
     parts = name.split()
@@ -96,6 +95,7 @@ def promoted(type: IntegerType) -> IntegerType:
     return INT if type.bits < 32 else type
 
 
+@cache
 def common_type(first: IntegerType, second: IntegerType) -> IntegerType:
     return max(promoted(first), promoted(second), key=lambda type: (type.bits, not type.signed))
 

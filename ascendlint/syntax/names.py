@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from ascendlint.syntax.mask import QUALIFIER
 from ascendlint.syntax.text import closing, closing_angle, split_arguments, squeeze
@@ -15,14 +16,12 @@ _SEGMENT = re.compile(r"\s*(?:::)?\s*(~?[A-Za-z_]\w*)\s*")
 _BUILTIN_WORDS = re.compile(r"(?:\s*\b(?:unsigned|signed|long|short|int|char|double)\b)+")
 
 
-@dataclass(frozen=True, slots=True)
-class Segment:
+class Segment(NamedTuple):
     name: str
     arguments: tuple[str, ...] | None = None  # the template arguments, as written
 
 
-@dataclass(frozen=True, slots=True)
-class QualifiedName:
+class QualifiedName(NamedTuple):
     segments: tuple[Segment, ...]
     pointers: int = 0
     reference: bool = False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 
 from ascendlint.syntax.names import QualifiedName
 
@@ -29,11 +29,10 @@ class Name(Expression):
     """A variable, function or constant; `this` too."""
 
     name: QualifiedName
+    plain: str | None = field(init=False)  # the name, unless it is qualified
 
-    @property
-    def plain(self) -> str | None:
-        """The name, unless it is qualified."""
-        return self.name.last.name if len(self.name.segments) == 1 else None
+    def __post_init__(self) -> None:
+        self.plain = self.name.segments[0].name if len(self.name.segments) == 1 else None
 
 
 @dataclass(slots=True, eq=False)
@@ -48,16 +47,14 @@ class Member(Expression):
 class Call(Expression):
     callee: Expression
     arguments: list[Expression]
+    name: str = field(init=False)  # of what is called, unqualified; empty when it has none
+    template_arguments: tuple[str, ...] = field(init=False)
 
-    @property
-    def name(self) -> str:
-        """The unqualified name of what is called; empty when it has none."""
-        return self.callee.name.last.name if isinstance(self.callee, Name | Member) else ""
-
-    @property
-    def template_arguments(self) -> tuple[str, ...]:
-        named = self.callee
-        return (named.name.last.arguments or ()) if isinstance(named, Name | Member) else ()
+    def __post_init__(self) -> None:
+        self.name, self.template_arguments = "", ()
+        if isinstance(self.callee, (Name, Member)):
+            last = self.callee.name.segments[-1]
+            self.name, self.template_arguments = last.name, last.arguments or ()
 
 
 @dataclass(slots=True, eq=False)
@@ -233,7 +230,7 @@ class Label(Statement):
 
 _HOLDS_NODES = ("Expression", "Statement", "Block", "list")
 _CHILD_FIELDS = {
-    kind: [field.name for field in fields(kind) if str(field.type).startswith(_HOLDS_NODES)]
+    kind: [each.name for each in fields(kind) if str(each.type).startswith(_HOLDS_NODES)]
     for kind in list(globals().values())
     if isinstance(kind, type) and issubclass(kind, Node)
 }
