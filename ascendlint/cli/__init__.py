@@ -30,7 +30,8 @@ EXIT_INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    gc.set_threshold(50_000)  # by default, much time goes into searching live trees for garbage
+    # By default, much time goes into searching live trees for garbage. A short run now never does.
+    gc.set_threshold(500_000, 3, 3)
     try:
         if argv is None and sys.getfilesystemencoding() == "ascii" and sys.executable:
             # Else no Chinese path would equal its spelling in an include, a setting or a baseline.

@@ -1,6 +1,7 @@
 """`ascendlint server`."""
 
 import argparse
+import gc
 import os
 import sys
 
@@ -19,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    gc.set_threshold(50_000, 10, 10)  # shorter pauses than a batch run can afford
     # The protocol keeps standard output to itself: a stray print goes to standard error.
     protocol = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())

@@ -8,6 +8,7 @@ from collections.abc import Generator, Sequence
 from ascendlint.engine.analyse import Analysis, describe
 from ascendlint.engine.remember import analyse_and_remember
 from ascendlint.engine.result import Failure
+from ascendlint.engine.sweeper import Sweeper
 from ascendlint.engine.targets import Target
 from ascendlint.project import Project
 from ascendlint.project.includes import closure
@@ -19,6 +20,7 @@ Done = tuple[int, Analysis]
 _FILES_WORTH_A_WORKER = 50  # with fewer, starting the process costs more than it saves
 
 _worker_targets: list[Target] = []
+_sweeper = Sweeper()
 
 
 def analyse_all(
@@ -28,7 +30,7 @@ def analyse_all(
     jobs = jobs or _worthwhile_jobs(targets, tasks)
     if min(jobs, len(tasks)) <= 1:
         for index, folder in tasks:
-            yield index, analyse_and_remember(targets[index], folder)
+            yield index, _analyse(targets[index], folder)
         return
     # A large operator that came last would leave the other cores idle.
     tasks = sorted(tasks, key=lambda task: -_size(targets[task[0]].project, task[1]))
@@ -87,4 +89,9 @@ def _start_worker(targets: Sequence[Target]) -> None:
 
 def _work(index: int, folder: str) -> Analysis:
     with room_to_recurse():
-        return analyse_and_remember(_worker_targets[index], folder)
+        return _analyse(_worker_targets[index], folder)
+
+
+def _analyse(target: Target, folder: str) -> Analysis:
+    _sweeper.sweep_if_grown()
+    return analyse_and_remember(target, folder)
