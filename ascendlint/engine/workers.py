@@ -32,8 +32,9 @@ def analyse_all(
         for index, folder in tasks:
             yield index, _analyse(targets[index], folder)
         return
-    # A large operator that came last would leave the other cores idle.
-    tasks = sorted(tasks, key=lambda task: -_size(targets[task[0]].project, task[1]))
+    # A large operator that came last would leave the other cores idle. Neighbours of about one size
+    # stay together, since they share headers that a worker has parsed.
+    tasks = sorted(tasks, key=lambda task: -_size(targets[task[0]].project, task[1]).bit_length())
     while tasks:
         lost = yield from _until_a_worker_dies(targets, tasks, jobs)
         # Only those that were handed out can be to blame. Each gets a process of its own.
