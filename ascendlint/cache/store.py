@@ -1,6 +1,7 @@
 """Named JSON values on disk. One that is damaged, or from another ascendlint, is absent."""
 
 import glob
+import hashlib
 import importlib.util
 import json
 import os
@@ -19,6 +20,7 @@ from ascendlint.source import digest
 
 KEPT_DAYS = 30
 
+_CHECKSUM_BYTES = 65  # its line, with the line end
 _PROJECT_FOLDER = re.compile(r"project-[0-9a-f]{32}")
 _TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"  # tells backup tools that this is a cache
 
@@ -42,16 +44,16 @@ class Store:
 
     def load(self, name: str) -> Any:
         try:
-            with open(self._path(name), encoding="ascii", opener=_without_waiting) as file:
-                checksum, _, text = (file.read() or "").partition("\n")
-            return json.loads(text) if checksum == self._checksum(name, text) else None
+            with open(self._path(name), "rb", opener=_without_waiting) as file:
+                checksum, data = file.read(_CHECKSUM_BYTES), file.read()
+            return json.loads(data) if checksum == self._checksum(name, data) else None
         except (OSError, ValueError, TypeError, RecursionError):
             return None
 
     def save(self, name: str, value: object) -> None:
         """Another run sees the old value or the new one."""
-        text = json.dumps(value, separators=(",", ":"))
-        data = f"{self._checksum(name, text)}\n{text}".encode("ascii")
+        data = json.dumps(value, separators=(",", ":")).encode()
+        data = self._checksum(name, data) + data
         # After a power cut the checksum tells, so nothing waits for the disk.
         with suppress(OSError), replacing(self._path(name), data, sync=False):
             pass
@@ -59,8 +61,10 @@ class Store:
     def _path(self, name: str) -> str:
         return os.path.join(self._folder, digest(name))
 
-    def _checksum(self, name: str, text: str) -> str:
-        return digest(f"{self._version}\n{name}\n{text}")
+    def _checksum(self, name: str, data: bytes) -> bytes:
+        checksum = hashlib.sha256(digest(f"{self._version}\n{name}").encode())
+        checksum.update(data)
+        return f"{checksum.hexdigest()}\n".encode()
 
     def _create(self) -> None:
         os.makedirs(self._folder)
