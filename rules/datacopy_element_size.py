@@ -68,7 +68,7 @@ class _Fit(IntEnum):
 
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:
-    for kernel in kernels(operator, TilingStructs(operator, ()), r"\bsizeof\b", "DataCopy"):
+    for kernel in kernels(operator, TilingStructs(operator, ()), "sizeof", "DataCopy"):
         builds = data_types(operator, chips_sharing(operator, kernel.unit))
         for code in kernel.to_judge(COPY_CALLS):
             if isinstance(code, Skip):

@@ -76,7 +76,7 @@ class _Length:
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:
     structs = TilingStructs(operator, ())
-    for unit, root in resource_roots(operator, r"\bDataCopy\b"):
+    for unit, root in resource_roots(operator, r"DataCopy\b"):
         if isinstance(root, Skip):
             yield root
         else:

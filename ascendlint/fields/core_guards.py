@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ascendlint.fields.code import Code
 from ascendlint.fields.kernel import Kernel, Source, unconverted
@@ -17,7 +18,7 @@ MAX_COPIES = 5  # how many assignments a value is followed back through
 INDEX_WORDS = ("GetBlockIdx", "get_block_idx", "block_idx")
 
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
-_COPY = re.compile(r"(\w+)\s*(?:=(?!=)|{)([^;{}*+%]*)[;}]")
+_COPY = re.compile(r"\b(\w+)\s*(?:=(?!=)|{)([^;{}*+%]*)[;}]")
 _ONLY_WAITS = re.compile("Sync|Barrier|Flag|print", re.IGNORECASE)
 
 
@@ -47,7 +48,7 @@ def index_names(kernel: Kernel) -> set[str]:
     def copies(name: str) -> Iterator[str]:
         for function in unit.functions:
             if name in unit.words(function):
-                pairs = (*_COPY.findall(unit.text_with_macros(function)), *function.initialisers)
+                pairs = (*_copies_in(unit.text_with_macros(function)), *function.initialisers)
                 yield from (target for target, value in pairs if _is_copy(value, name))
 
     files = unit.preprocessed.files.values()
@@ -56,6 +57,12 @@ def index_names(kernel: Kernel) -> set[str]:
     names = set(closure([*INDEX_WORDS, *filled], copies))
     passed = (each.name for f in unit.functions for each in f.parameters)
     return names.union(name for name in passed if re.search("(?i)(core|bl(oc)?k).*i(d|ndex)", name))
+
+
+@lru_cache(maxsize=1 << 10)
+def _copies_in(text: str) -> list[tuple[str, str]]:
+    """A body is asked again for each name and each chip."""
+    return _COPY.findall(text)
 
 
 def _is_copy(value: str, name: str) -> bool:

@@ -25,6 +25,7 @@ class Constants:
         self._key: int | None = None
         self._stored: dict[Store, int | None] = {}
         self._depth = 0
+        self._reached: dict[tuple[Object, Step], list[Store]] = {}  # the same for all builds
         self._handed_over = {step.subject for step in self.steps.of_kind(Lose)}
         self._handed_over.update(*(step.owners for step in self.steps.of_kind(Clobber)))
 
@@ -46,11 +47,12 @@ class Constants:
         return Constants(Assignments(self._pruned())).given(self.build)
 
     def _pruned(self) -> Slice:
-        taken = dict(self.steps.next)
-        for test in self.steps.of_kind(Test):
-            if (verdict := self.value(test.condition, test)) is not None:
-                taken[test] = [taken[test][not verdict]]
-        return Slice(self.steps.start, taken.__getitem__)
+        def taken(step: Step) -> list[Step]:
+            sides = self.steps.next[step]
+            verdict = self.value(step.condition, step) if type(step) is Test else None
+            return sides if verdict is None else [sides[not verdict]]
+
+        return Slice(self.steps.start, taken)
 
     def value(self, term: Term, at: Step) -> int | None:
         """If it is the same on every path."""
@@ -96,6 +98,11 @@ class Constants:
         stores = self._assignments.stores(variable)
         if len(stores) < 2 and not variable.outside:
             return stores
+        if (variable, at) not in self._reached:
+            self._reached[variable, at] = self._search(variable, stores, at)
+        return self._reached[variable, at]
+
+    def _search(self, variable: Object, stores: Sequence[Store], at: Step) -> list[Store]:
         behind = self.steps.leading_to([at], stores, MAX_DISTANCE)
         if len(behind) >= MAX_DISTANCE or (variable.outside and self.steps.start in behind):
             return []

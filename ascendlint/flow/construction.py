@@ -77,18 +77,24 @@ def needs_destroying(frame: Frame, made: Object) -> bool:
 
 def destroy(frame: Frame, made: Object, node: n.Node, depth: int = 0) -> None:
     for type in _each_of(frame, made.types):
-        _destroy_as(frame, made, type, node, depth)
+        _destroy_as(frame, made, type, node, depth, set())
 
 
-def _destroy_as(frame: Frame, made: Object, type: Type, node: n.Node, depth: int) -> None:
-    if not type.inside or depth > MAX_NESTING or not _has_destructor(frame, type, set()):
+def _destroy_as(
+    frame: Frame, made: Object, type: Type, node: n.Node, depth: int, done: set[Class | None]
+) -> None:
+    """A base that is one of several specialisations comes up again under each of them."""
+    if not type.inside or depth > MAX_NESTING or type.definition in done:
+        return
+    done.add(type.definition)
+    if not _has_destructor(frame, type, set()):
         return
     for destructor in _destructor(frame, type):
         calls.inline(frame, destructor, made, [], node)
     for name, _ in reversed(_held(type)):
         destroy(frame, made.member(name), node, depth + 1)
     for base in reversed(type.inside.bases):
-        _destroy_as(frame, made, base, node, depth + 1)
+        _destroy_as(frame, made, base, node, depth + 1, done)
 
 
 def _has_destructor(frame: Frame, type: Type, seen: set[Class | None]) -> bool:

@@ -1,6 +1,6 @@
 """The machine that follows each buffer of one queue: held, queued, freed or lost."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -127,10 +127,13 @@ class QueueMachine:
         """Forget the variables that are not read again. A tensor that is left with none leaks."""
         owed, read = self._owed[step], self._read[step]
 
-        def trimmed(buffers: Iterable[Buffer]) -> Iterator[Buffer]:
-            return (Buffer(since, names & read) for since, names in buffers)
+        def trimmed(buffers: Iterable[Buffer]) -> list[Buffer]:
+            return [b if b.names <= read else Buffer(b.since, b.names & read) for b in buffers]
 
         gone = [each.since for each in state.held if each.names.isdisjoint(owed)]
+        buffers = (*state.held, *state.queued, *state.freed)
+        if not gone and all(each.names and each.names <= read for each in buffers):
+            return state, []
         pruned = Holdings(
             tuple(trimmed(each for each in state.held if not each.names.isdisjoint(owed))),
             tuple(trimmed(state.queued)),
@@ -233,6 +236,8 @@ def _holding(state: Holdings, call: Call, name: Name | None, others: frozenset[N
 def _copied(state: Holdings, target: Name, source: Name | None) -> Holdings:
     def renamed(buffer: Buffer) -> Buffer:
         since, names = buffer
+        if source not in names and target not in names:
+            return buffer
         return Buffer(since, names | {target} if source in names else names - _overwritten(target))
 
     freed = state.freed if is_one_of_many(target) else frozenset(map(renamed, state.freed))

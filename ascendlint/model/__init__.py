@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from ascendlint.finding import Finding, Replay, Severity, Verdict
 from ascendlint.project import Operator
+from ascendlint.project.memo import once
 from ascendlint.source import Place
 
 Scenario = Callable[[Operator, Place], Replay]
@@ -39,8 +40,17 @@ def replay(operator: Operator, finding: Finding) -> Replay | None:
         return None
     module, function = SCENARIOS[finding.rule]
     scenario: Scenario = getattr(importlib.import_module(module), function)
-    seen = scenario(operator, finding.place)
+    replays = _replays(operator)
+    if (scenario, finding.place) not in replays:
+        replays[scenario, finding.place] = scenario(operator, finding.place)
+    seen = replays[scenario, finding.place]
     if seen.verdict is Verdict.REFUTED and finding.severity is Severity.INFO:
         # Such a finding says that the code works today, so a clean run is no evidence against it.
         return replace(seen, verdict=Verdict.INCONCLUSIVE)
     return seen
+
+
+@once
+def _replays(_: Operator) -> dict[tuple[Scenario, Place], Replay]:
+    """Each chip and each instantiation may give the same finding."""
+    return {}

@@ -16,7 +16,7 @@ from ascendlint.rules._call_notes import turns
 
 @once
 def faults(operator: Operator) -> list[tuple[Unit, Fault | Skip]]:
-    roots = list(resource_roots(operator, r"\b(?:AllocTensor|DeQue)\b"))
+    roots = list(resource_roots(operator, "AllocTensor|DeQue|TBuf"))
     entered = {unit for unit, root in roots if isinstance(root, Root) and root.is_entry}
     return [(unit, found) for unit, root in roots for found in _judge(unit, root, unit in entered)]
 
