@@ -12,7 +12,7 @@ count of cores if the host passes it to `SetBlockDim`, if the kernel finds its l
 |---|---|
 | warning | Core `n` gets past the guard, and the cores above it do not. The host may launch it, or the launch is out of sight. |
 | info | The count is `GetBlockNum()`, or a tiling field that holds just what the host passes to `SetBlockDim`, and the kernel does not change it. No such core is launched, so the guard never acts. |
-| silent | `index > n - 1`; the index of the last core, on the host or in the kernel; head and tail splits, in which both sides work; a kernel that gives core `n` a task of its own by `index == n`. |
+| silent | `index > n - 1`; the index of the last core, on the host or in the kernel; head and tail splits, in which both sides work; a kernel that gives core `n` a task of its own by `index == n`, or by `index < n` in the same function. |
 
 The field and the launch are matched by name, in each host file that fills the field. A kernel that
 starts two vector cores for each block keeps its warning, unless it divides the index.
@@ -105,7 +105,10 @@ def _judge(operator: Operator, kernel: Kernel, guard: Comparison) -> Iterator[Fi
         return
     tested = set(_equal_offsets(kernel, guard, bound.names))
     launches = list(_launches(operator, bound))
-    if bound.is_lowered or (0 in tested and -1 not in tested):
+    is_split = any(
+        name_of(each.bound) == bound.names[0] for each in comparisons(kernel, guard.code, 0)
+    )
+    if bound.is_lowered or is_split or (0 in tested and -1 not in tested):
         return
     spelled = [name.replace("_", "").lower() for name in bound.names]
     is_named = any(map(_COUNT.search, spelled)) and not any(map(_NO_COUNT.search, spelled))

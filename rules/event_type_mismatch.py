@@ -47,6 +47,7 @@ from collections.abc import Iterator
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.flow.event_ids import MAKERS, EventIds, event_of
 from ascendlint.flow.graph import Call
+from ascendlint.flow.reaching import may_run
 from ascendlint.flow.resources import EVENT_CALLS, resource_roots
 from ascendlint.flow.roots import Root
 from ascendlint.project import Operator
@@ -71,6 +72,8 @@ def _mismatches(root: Root) -> Iterator[Finding]:
         if is_use and (event := event_of(root, use)):
             for makers in ids.makers(use.arguments[-1], use):
                 if all(event_of(root, maker) not in (event, "") for maker in makers):
+                    if not may_run(root, use):
+                        break
                     key = makers[0].site.place, event, use.name == "ReleaseEventID"
                     wrong[key].append((makers[0], use))
     for (maker, first), *others in wrong.values():

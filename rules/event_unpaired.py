@@ -10,7 +10,7 @@ destructors. An id may be a constant, a ping-pong expression, or the result of `
 `AllocEventID`, kept in variables, members or arrays. `FetchEventID` reserves nothing, so two fetches
 for one event give the same id. Code is reported only if no path through it evens out. So priming
 before a loop and draining after it is fine, and so is `if (i > 0)` on the wait with
-`if (i + 1 < n)` on the set.
+`if (i + 1 < n)` on the set. Of two ping-pong ids, each must be primed.
 
 | Severity | When |
 |---|---|
@@ -21,7 +21,8 @@ before a loop and draining after it is fine, and so is `if (i > 0)` on the wait 
 ## Limits
 
 - A set and a wait under different guards are taken to agree, unless the guards exclude each other.
-- Trips are not counted, so a loop that primes is taken to match any number of waits.
+- Trips are not counted, so a loop that primes is taken to match any number of waits, and a wait
+  that lags its set by the wrong number of trips is not noticed.
 - A second `SetFlag` before the wait is not reported if a second wait follows.
 - A set that is missing may go unseen if other calls for that id are guarded and could make up for it.
 - Cross-core flags are not checked.

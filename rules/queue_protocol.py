@@ -26,8 +26,12 @@ of it: a step out of turn gives a stale tensor, a race or a hang. Only a CPU deb
 
 Those of [queue-tensor-leak](queue-tensor-leak.md). Tensors are not counted in an array of queues
 that is indexed at run time, nor in a queue that is copied by value, that the code asks how full it
-is, or of whose calls an `#if` leaves some out; these are listed as skipped. A missing `InitBuffer` is reported only if the kernel has none, or has it too late; for a
-`TBuf`, only if no instantiation has one. A queue that is used after `Reset` with no new `InitBuffer` is not noticed.
+is, or of whose calls an `#if` leaves some out; these are listed as skipped.
+
+A missing `InitBuffer` is reported only if the kernel has none, or has it too late; one that some
+paths pass by is not. For a `TBuf` it is reported only if no instantiation has one, and the `Get` is
+in a function that also copies or uses a queue or a flag. A queue that is used after `Reset` with no
+new `InitBuffer` is not noticed.
 
 ## Bad
 

@@ -11,8 +11,8 @@ and the queue itself. The finding is at the call whose tensor is lost.
 | Severity | When |
 |---|---|
 | error | A kernel entry leads to the call, in no further branch than the `InitBuffer`. No path gives the tensor back, and it is lost on each trip of a loop, or before an `AllocTensor` that then finds no buffer. |
-| warning | The queue can run dry, but only on some paths, or the queue or its caller is out of sight, or a method that is never seen called works on it too. |
-| info | The tensor is lost, but no `AllocTensor` in sight can starve. |
+| warning | The queue can run dry, but only on some paths, or the queue or its caller is out of sight, or a method that is never seen called works on it too, or the loop's length is clamped. |
+| info | The tensor is lost, but the queue's whole use is in sight, and no `AllocTensor` can starve. |
 | silent | A tensor that is kept in a member and starves nothing; one that is handed to a caller out of sight. |
 
 Tensors that one branch leaves behind make one finding, with a note at each of the others.
@@ -24,7 +24,7 @@ buffers. An `else if` chain or a `switch` with no default is taken to cover all 
 
 If a tensor is taken under one guard and given back under another, and the two cannot be related,
 the queue is listed as skipped. So is one whose tensors pass through code that cannot be followed.
-So is a slip that needs both a certain `DTYPE_X` and a certain value of a tiling flag, since a host
+So is a leak that needs both a certain `DTYPE_X` and a certain value of a tiling flag, since a host
 picks its modes by data type. In a very large entry, only the first instantiations of a kernel class are followed.
 
 ## Bad
@@ -93,10 +93,10 @@ def _finding(leak: Fault, *others: Fault) -> Finding:
     name, call = leak.queue.name, leak.site.callee
     extent = "" if leak.is_unavoidable else "on some paths "
     message = f"{extent}the tensor from `{name}.{call}` is neither queued nor freed"
-    if leak.causes:
+    if leak.causes or leak.is_fragment:
         is_sure = leak.is_unavoidable and leak.is_certain
         severity = Severity.ERROR if is_sure else Severity.WARNING
-        is_wait = leak.causes[0].name == "AllocTensor"
+        is_wait = all(each.name == "AllocTensor" for each in leak.causes)
         outcome = "`AllocTensor` waits for ever" if is_wait else "`DeQue` finds nothing"
         message += f", so {outcome} once `{name}` has lost {buffers_of(leak)}"
     else:

@@ -13,6 +13,7 @@ from ascendlint.flow.terms import Operation, Term, combine, wrapped
 from ascendlint.project.members import inherits, meant_by
 from ascendlint.project.overloads import Callee, overloads
 from ascendlint.project.scope import Bound, Found
+from ascendlint.project.sdk import ABORTS
 from ascendlint.project.sdk_classes import REGISTRATIONS
 from ascendlint.project.unit import Unreadable
 from ascendlint.syntax import nodes as n
@@ -142,6 +143,9 @@ def _function(frame: Frame, name: n.Name, arguments: list[Term], node: n.Call, u
         temporary = Object(node.name, types)
         construction.construct(frame, temporary, arguments, node)
         return temporary
+    if node.name in ABORTS:
+        frame.graph.tail = Step()
+        return None
     lose_all(frame, arguments, node)
     for argument in arguments if node.name == "swap" else ():
         if isinstance(argument, Object) and not frame.tracks(argument):

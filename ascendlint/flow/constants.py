@@ -10,7 +10,7 @@ from ascendlint.flow.assignments import Assignments
 from ascendlint.flow.graph import Clobber, Lose, Step, Store, Test
 from ascendlint.flow.objects import Object
 from ascendlint.flow.slicing import Slice
-from ascendlint.flow.terms import Operation, Term
+from ascendlint.flow.terms import Operation, Term, objects_in
 from ascendlint.flow.trace import simplified
 from ascendlint.project.dtypes import DataTypes, value_in
 
@@ -72,8 +72,14 @@ class Constants:
         elif isinstance(term, Operation) and term.type:
             yield from self.choices(term.operands[0], at, copies)
         elif isinstance(term, Object) and copies and not term.parent and not term.counts_up:
-            for store in self._reaching(term, at):
+            stores = self._reaching(term, at)
+            # A guard on the variable itself may keep a value from arriving, as when it rounds up.
+            for store in stores if len(stores) < 2 or term not in self._tested else ():
                 yield from self.choices(store.value, store, copies - 1)
+
+    @cached_property
+    def _tested(self) -> set[Object]:
+        return {each for test in self.steps.of_kind(Test) for each in objects_in(test.condition)}
 
     def _held(self, variable: Object, at: Step) -> int | None:
         if variable.counts_up or variable.base is not variable:

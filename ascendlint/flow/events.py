@@ -29,6 +29,7 @@ MAX_FAULTS = 4  # of one lane
 MAX_SEARCHED_STEPS = 300  # in a larger root, guards are followed only to clear a suspicion
 MAX_REFINED_STEPS = 6_000
 
+_PING_PONG = 2  # ids
 _PRIMED_BY_PIPE = {"M_MTE1": 3}  # `TPipe` sets this many ids when it is made, and waits at its end
 
 # What the SDK's calls are made of. They are not counted.
@@ -185,6 +186,31 @@ class Pairing:
             blamed: set[Step] = set()  # from then on they may count or not
             for lane in _lanes(event, flags):
                 yield from islice(self._faults(lane, outline, blamed), MAX_FAULTS)
+            if event and not blamed:
+                yield from islice(self._never_primed(flags), 1)
+
+    def _never_primed(self, flags: list[Flag]) -> Iterator[Unpaired]:
+        """A count cannot tell ping from pong: one id may be set only after a wait for itself."""
+        for wait in flags:
+            if wait.change > 0 or not wait.ids or len(wait.ids) != _PING_PONG:
+                continue
+            if not any(region.is_loop for region in wait.call.nesting):
+                continue
+            for id in wait.ids.difference(range(_PRIMED_BY_PIPE.get(wait.event, 0))):
+                users = [each for each in flags if each.ids is None or id in each.ids]
+                sets = [each for each in users if each.change > 0]
+                if all(self._echoes(each, users) for each in sets):
+                    imbalance = Imbalance(wait.call, on_repeat=True)
+                    partners = list(filter(wait.may_pair_with, self.flags))
+                    yield Unpaired(wait, imbalance, partners, self.is_whole, True, self._root)
+
+    def _echoes(self, flag: Flag, users: list[Flag]) -> bool:
+        """Whether a set always follows a wait for the very same id."""
+        call, trace = flag.call, self._root.trace
+        last = trace.last_before(call, [each.call for each in users])
+        if not last or last.name not in WAIT_FLAGS:
+            return False
+        return trace.same_value(last, last.arguments[-1], call, call.arguments[-1])
 
     @cached_property
     def _outline(self) -> Slice:

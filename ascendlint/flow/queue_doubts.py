@@ -1,7 +1,7 @@
 """Why a fault that is certain in the graph may still never happen on a device."""
 
 from ascendlint.flow.graph import Call, Site, Test
-from ascendlint.flow.objects import describe
+from ascendlint.flow.objects import Object, describe
 from ascendlint.flow.queue_machine import Kind, Slip
 from ascendlint.flow.queue_paths import Paths
 from ascendlint.flow.queues import Queue
@@ -52,6 +52,18 @@ def _compared(atom: Term) -> Term:
         case Operation("==", (quantity, int())):
             return quantity
     return atom
+
+
+def may_be_clamped(root: Root, trips: Term) -> bool:
+    """Whether a loop's length is the least of two, so that it may never pass the buffers."""
+    match term := root.trace.expanded(trips):
+        case Operation(symbol, operands):
+            is_least = symbol.lower().startswith("call min")
+            return is_least or any(may_be_clamped(root, each) for each in operands)
+        case Object() if not term.parent:
+            values = [root.trace.constant(each.value) for each in root.assignments.stores(term)]
+            return any(values)
+    return False
 
 
 def has_calls_left_out(root: Root, queue: Queue) -> bool:

@@ -13,6 +13,7 @@ from ascendlint.flow.queue_doubts import (
     is_beyond_doubt,
     is_for_another_variant,
     is_up_to_host,
+    may_be_clamped,
 )
 from ascendlint.flow.queue_machine import Kind, QueueMachine, Slip
 from ascendlint.flow.queue_paths import Paths, Turn, loops_of
@@ -37,6 +38,7 @@ class Fault:
     is_unavoidable: bool = True  # on every path through its place
     is_certain: bool = True  # nothing that is out of sight could make it right
     turn: Turn | None = None
+    is_fragment: bool = False  # the queue's setup and the loop around the call are out of sight
 
 
 def queue_faults(queues: Queues, has_entry: bool) -> Iterator[Fault | Skip]:
@@ -73,6 +75,7 @@ class _Judge:
         self._queues, self._queue, self._outline = queues, queue, outline
         self._root: Root = queues.root
         self._is_whole = self._root.is_entry or not queue.subject.outside
+        self._is_fragment = not (has_entry or self._is_whole or queue.setups)
         roots = {call.site.root for call in queue.calls}
         # With no entry in sight, one method that does everything is taken to run after `Init`.
         is_driven = not has_entry and len(roots) == 1 and bool(queue.calls_named("AllocTensor"))
@@ -155,7 +158,7 @@ class _Judge:
             is_unavoidable = paths.is_unavoidable(slip)
             turn = None if is_unavoidable else turn
             is_certain = is_refined and self._is_counted
-            if slip.kind is not Kind.STARVED and is_up_to_host(root, paths, slip):
+            if slip.kind is Kind.LEAK and is_up_to_host(root, paths, slip):
                 yield self._skip(self._site(slip), _UP_TO_HOST)
                 continue
             if slip.kind is Kind.LEAK:
@@ -203,6 +206,7 @@ class _Judge:
         victims = [each for each in self._queue.calls if each in steps]
         if victims and not self._queue.blur and self._may_outrun_buffers(call, victims):
             recurs = bool(call.nesting) and call.nesting[-1].is_loop
+            recurs = recurs and not may_be_clamped(self._root, call.nesting[-1].trips)
             follows = any(set(each.nesting) <= set(call.nesting) for each in victims)
             is_certain &= recurs or (follows and not loops_of(call))
         elif victims and self._queue.blur and loops_of(call) and not is_kept:
@@ -212,7 +216,8 @@ class _Judge:
         else:
             victims = []
         causes = tuple(victims[:1])
-        yield Fault(Kind.LEAK, self._queue, call.site, causes, is_unavoidable, is_certain, turn)
+        leak = Fault(Kind.LEAK, self._queue, call.site, causes, is_unavoidable, is_certain, turn)
+        yield replace(leak, is_fragment=self._is_fragment)
 
     def _may_outrun_buffers(self, call: Call, victims: list[Call]) -> bool:
         """False for a loop that makes no more trips than there are buffers."""

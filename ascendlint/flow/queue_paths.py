@@ -128,8 +128,18 @@ class Paths:
         if not isinstance(step, Call):
             return True
         loops = loops_of(step)
+        if loops and self._overfills(loops[-1]):
+            return True
         is_short = any(isinstance(loop.trips, int) and loop.trips <= 2 for loop in loops)
         return not is_short and all(set(loops_of(c)) <= set(loops) for c in self._queue.calls)
+
+    def _overfills(self, loop: Region) -> bool:
+        """Whether it only fills the queue, a constant number of times that cannot fit."""
+        inside = {call.name for call in self._queue.calls if loop in call.nesting}
+        is_plain = all(c.nesting[-1] is loop for c in self._queue.calls if loop in c.nesting)
+        buffers = self._queue.buffers
+        is_long = isinstance(loop.trips, int) and buffers is not None and loop.trips > buffers
+        return is_long and is_plain and inside == {"AllocTensor", "EnQue"}
 
 
 def loops_of(call: Call) -> list[Region]:

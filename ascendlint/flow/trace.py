@@ -83,6 +83,13 @@ class Trace:
         moving = {one.base}.union(*map(storage_of, here))
         return not self._changes(between, moving)
 
+    def same_value(self, first: Step, one: Term, later: Step, other: Term) -> bool:
+        """Whether a term at a later step has the value that another had at an earlier one."""
+        here = self._expanded(one, first, {}, MAX_COPIES)
+        there = self._expanded(other, later, {}, MAX_COPIES)
+        is_alike = here is not None and here == there
+        return is_alike and not self._changes(self.between(first, later), storage_of(here))
+
     def between(self, first: Step, later: Step) -> set[Step]:
         """The steps on the ways from one step to the next arrival at another."""
         if (first, later) not in self._between:

@@ -8,6 +8,7 @@ from ascendlint.model import expressions, names, sdk_objects, storage
 from ascendlint.model.cells import Cell, Pointer, Value
 from ascendlint.model.machine import Frame, Stop
 from ascendlint.model.values import VOID, Input, Number, Unknown, binary, constant
+from ascendlint.project.sdk import ABORTS
 from ascendlint.project.sdk_classes import REGISTRATIONS
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.integers import UINT
@@ -79,6 +80,8 @@ def _register(frame: Frame, node: n.Call) -> None:
 
 def function(frame: Frame, node: n.Call, arguments: Sequence[Value]) -> Value | None:
     name = node.name
+    if name in ABORTS:
+        raise Stop
     if name in _LAUNCH_VALUES:
         return frame.machine.read(_LAUNCH_VALUES[name])
     if name in ("GetUserWorkspace", "GetSysWorkSpacePtr"):

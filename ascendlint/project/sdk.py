@@ -21,4 +21,6 @@ MACRO = re.compile(
 CPU_TEST_MACROS = frozenset({"__CCE_KT_TEST__", "__CCE_UT_TEST__", "ASCENDC_CPU_DEBUG"})
 
 # Sizes of the built-in types that are not integers. Each is aligned to its size.
+ABORTS = ("Trap", "trap")  # they end the kernel with an exception
+
 FLOAT_SIZES = {"half": 2, "bfloat16_t": 2, "float": 4, "double": 8}
