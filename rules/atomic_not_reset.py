@@ -52,11 +52,11 @@ from collections.abc import Iterator
 
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.flow.atomics import LeftAtomic, left_atomic
+from ascendlint.flow.detours import turn_notes
 from ascendlint.flow.resources import ATOMIC_MODES, ATOMIC_RESETS, COPY_CALLS, resource_roots
 from ascendlint.flow.roots import Root
 from ascendlint.flow.unseen import unfollowed_words
 from ascendlint.project import Operator
-from ascendlint.rules._call_notes import turns, unchecked
 
 RULE = Rule("atomic-not-reset")
 
@@ -70,13 +70,13 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
             continue
         for found in left_atomic(root):
             if not found.is_sure:
-                yield unchecked(found.call, "the guards of its resets cannot be followed")
+                yield found.call.site.unchecked("the guards of its resets cannot be followed")
             elif not unfollowed_words(root).isdisjoint(ATOMIC_RESETS):
-                yield unchecked(found.call, "a call that is not followed may end the mode")
+                yield found.call.site.unchecked("a call that is not followed may end the mode")
             elif root.is_entry or found.resets or _is_used(root, found):
                 yield _finding(found)
             else:
-                yield unchecked(found.call, "a caller that is out of sight may end the mode")
+                yield found.call.site.unchecked("a caller that is out of sight may end the mode")
 
 
 def _is_used(root: Root, found: LeftAtomic) -> bool:
@@ -95,7 +95,7 @@ def _finding(found: LeftAtomic) -> Finding:
         f"{extent}the mode of `{found.call.name}` is never ended, "
         "so later writes to global memory are atomic too",
         notes=[
-            *turns(found.detours),
+            *turn_notes(found.detours),
             *(Note(place, "other paths end the mode here") for place in resets[:MAX_RESETS]),
             *found.call.site.callers,
             Note(

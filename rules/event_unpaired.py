@@ -60,11 +60,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
+from ascendlint.flow.detours import turn_notes
 from ascendlint.flow.events import Pairing, Unpaired
 from ascendlint.flow.resources import SET_FLAGS, WAIT_FLAGS, resource_roots
 from ascendlint.project import Operator
 from ascendlint.project.unit import Unit
-from ascendlint.rules._call_notes import turns, unchecked
 
 RULE = Rule("event-unpaired")
 
@@ -81,7 +81,7 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
     for faults in by_unit.values():
         for found in faults:
             doubt = _doubt(found, faults)
-            yield unchecked(found.flag.call, doubt) if doubt else _finding(found)
+            yield found.flag.call.site.unchecked(doubt) if doubt else _finding(found)
 
 
 def _doubt(found: Unpaired, others: list[Unpaired]) -> str:
@@ -116,7 +116,7 @@ def _finding(found: Unpaired) -> Finding:
     notes = []
     if imbalance.turn:
         message = f"on some paths {message}"
-        notes = turns([imbalance.turn])
+        notes = turn_notes([imbalance.turn])
     elif imbalance.on_repeat:
         message = f"if the loop runs twice, {message}"
     if found.may_coincide:

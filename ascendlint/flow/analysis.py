@@ -8,9 +8,9 @@ from functools import reduce
 from ascendlint.finding import Note, Skip
 from ascendlint.flow import expressions
 from ascendlint.flow.bdd import TooComplex
-from ascendlint.flow.detours import detours
+from ascendlint.flow.detours import Turn, detours, turn_notes
 from ascendlint.flow.frame import Context
-from ascendlint.flow.graph import Act, Lose, Site, Step
+from ascendlint.flow.graph import Act, Lose, Step
 from ascendlint.flow.objects import Object
 from ascendlint.flow.protocol import LOST, Protocol, Sight, word_of
 from ascendlint.flow.roots import Root, build_roots
@@ -35,7 +35,7 @@ class Violation:
     sight: Sight
     state: State
     repairs: tuple[Act | Lose, ...] = ()  # what other paths to this place did, and this one did not
-    detours: tuple[tuple[Site, bool], ...] = ()  # the tests that lead past those, and which way
+    detours: tuple[Turn, ...] = ()  # the tests that lead past those, and which way
     unfinished: bool = False
 
     @property
@@ -70,20 +70,14 @@ class Violation:
 
     def skip(self, reason: str) -> Skip:
         """For a rule that cannot tell after all."""
-        return _skip(self.act, reason)
+        return self.act.site.unchecked(reason)
 
     def path(self, *events: Note) -> list[Note]:
         """Notes that tell the story: the declaration, a rule's own events, guards and calls."""
         declared = self.subject.declared
         notes = [Note(declared, f"`{self.subject.name}` is declared here")] if declared else []
         notes += events
-        for site, holds in self.detours:
-            outcomes = ("false", "true")
-            if isinstance(site.node, n.Case):
-                outcomes = ("not the case", "the case")
-            notes.append(
-                Note(site.place, f"the faulty path is taken when this is {outcomes[holds]}")
-            )
+        notes += turn_notes(self.detours)
         notes += self.act.site.callers
         if expansion := self.act.site.body.macro_at(self.act.site.node):
             notes.append(Note(self.act.site.place, f"the call comes from the macro `{expansion}`"))
@@ -137,7 +131,7 @@ class _Judge:
                     raise TooComplex
         except TooComplex:
             return [
-                _skip(each.act, "too many guards bear on it")
+                each.act.site.unchecked("too many guards bear on it")
                 if isinstance(each, Violation) and each.repairs
                 else each
                 for each in suspected
@@ -183,7 +177,7 @@ class _Judge:
                 tests = detours(self._solution, state, acts, repairs)
                 yield Violation(protocol, act, self._sight, state, repairs, tests)
             elif lost := [(act, state) for act, state in arrivals if state.name == LOST]:
-                yield _skip(lost[0][0], _why_lost(lost[0][1]))
+                yield lost[0][0].site.unchecked(_why_lost(lost[0][1]))
         if self._subject.outside and not self._root.is_entry:
             for state in before.get(self._end, ()):
                 last = state.origin if state.name in protocol.unfinished else None
@@ -253,8 +247,3 @@ def _why_lost(state: State) -> str:
         place = state.origin.site.place
         return f"code that cannot be followed has the object (line {place.line})"
     return "it is not known which object this is"
-
-
-def _skip(act: Act, reason: str) -> Skip:
-    place = act.site.place
-    return Skip(place.path, place.line, f"`{act.site.callee}` is not checked: {reason}")

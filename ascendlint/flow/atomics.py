@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ascendlint.flow.bdd import TooComplex
-from ascendlint.flow.detours import detours
-from ascendlint.flow.graph import Call, Site, Step, Store, Test
+from ascendlint.flow.detours import Turn, detours
+from ascendlint.flow.graph import Call, Step, Store, Test
 from ascendlint.flow.objects import ANY_ELEMENT, Object
 from ascendlint.flow.resources import ATOMIC_MODES, ATOMIC_RESETS
 from ascendlint.flow.roots import Root
@@ -17,7 +17,7 @@ from ascendlint.flow.terms import Operation, Term, atoms_of, storage_of, substit
 class LeftAtomic:
     call: Call  # the last that chose an atomic mode
     resets: list[Call]  # those that other paths from it reach
-    detours: tuple[tuple[Site, bool], ...]  # the tests that lead past those, and which way
+    detours: tuple[Turn, ...]  # the tests that lead past those, and which way
     is_sure: bool  # false if the guards, which might clear it, could not be followed
 
 
@@ -67,9 +67,7 @@ def left_atomic(root: Root) -> Iterator[LeftAtomic]:
             yield LeftAtomic(call, reached, tests, not (reached and may_come))
 
 
-def _defaults_avoid(
-    root: Root, solution: Solution[Call | None], turns: Sequence[tuple[Site, bool]]
-) -> bool:
+def _defaults_avoid(root: Root, solution: Solution[Call | None], turns: Sequence[Turn]) -> bool:
     """Whether each way past a reset needs an option that an unseen caller may never pass."""
     avoided = set()
     for step in solution.slice.next:

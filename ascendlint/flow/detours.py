@@ -1,16 +1,20 @@
 """The guards that decide between a fault and its repair."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from ascendlint.finding import Note
 from ascendlint.flow.graph import Site, Step, Test
 from ascendlint.flow.states import S, Solution
+from ascendlint.syntax import nodes as n
 
 MAX_DETOURS = 3
+
+Turn = tuple[Site, bool]  # a test, and its outcome
 
 
 def detours(
     solution: Solution[S], state: S, faults: Sequence[Step], repairs: Sequence[Step]
-) -> tuple[tuple[Site, bool], ...]:
+) -> tuple[Turn, ...]:
     """The tests at which a path in a faulty state turns away from a repair, and which way."""
     graph = solution.slice
     # A repair on a later trip of a loop is not one that this trip turns away from.
@@ -25,3 +29,15 @@ def detours(
             if following in past_repairs and (test, side, state) in solution.taken:
                 found[test.site.node] = (test.site, side == 0)
     return tuple(found.values())[-MAX_DETOURS:]
+
+
+def turn_notes(turns: Iterable[Turn]) -> list[Note]:
+    def outcome(site: Site, holds: bool) -> str:
+        if isinstance(site.node, n.Case):
+            return "the case" if holds else "not the case"
+        return "true" if holds else "false"
+
+    return [
+        Note(site.place, f"the faulty path is taken when this is {outcome(site, holds)}")
+        for site, holds in turns
+    ]

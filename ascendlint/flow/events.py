@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -10,6 +9,7 @@ from itertools import islice
 from ascendlint.flow.bdd import TooComplex
 from ascendlint.flow.event_ids import MAX_IDS, EventIds, Id, event_of
 from ascendlint.flow.graph import Call, Step, Test
+from ascendlint.flow.reaching import may_run
 from ascendlint.flow.resources import SET_FLAGS, WAIT_FLAGS
 from ascendlint.flow.roots import Root, sets_up
 from ascendlint.flow.slicing import Slice
@@ -259,7 +259,8 @@ class Pairing:
             primed = (replace(tally, first=count + 1) for count in range(_primed(lane)))
             if not imbalance or not all(self._judge(each, outline)[0] for each in primed):
                 return
-            if not is_refined and imbalance.is_plain and not self._is_reached(imbalance.call):
+            is_unchecked = imbalance.is_plain and not is_refined
+            if is_unchecked and not may_run(self._root, imbalance.call, self._outline):
                 del changes[imbalance.call]
                 continue
             flag = _likeliest(flags[imbalance.call], lane)
@@ -271,15 +272,6 @@ class Pairing:
             blamed.update(
                 each.call for each in lane.own if each.call.site.node is flag.call.site.node
             )
-
-    def _is_reached(self, call: Call) -> bool:
-        """False if the guards around a call exclude each other."""
-        solution = Solution(self._root, Tally({call: 0}, (), 0), self._outline)
-        with suppress(TooComplex):
-            for _ in solution.refinements(True):
-                if not solution.before.get(call):
-                    return False
-        return True
 
     def _judge(self, tally: Tally, outline: Slice) -> tuple[Imbalance | None, bool]:
         """Guards may show that a failing path cannot be taken, or that a balanced one cannot."""

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ascendlint.errors import Unanalysable
-from ascendlint.finding import Note
+from ascendlint.finding import Note, Skip
 from ascendlint.flow.objects import Object
 from ascendlint.flow.terms import Term
 from ascendlint.project.bodies import Body
@@ -63,6 +63,10 @@ class Site(NamedTuple):
         """A name for a finding that is about `name` in this function."""
         function = self.body.function
         return "::".join(filter(None, (function.class_name, function.name, name)))
+
+    def unchecked(self, reason: str) -> Skip:
+        """For a call that a rule cannot judge."""
+        return Skip(self.place.path, self.place.line, f"`{self.callee}` is not checked: {reason}")
 
     @property
     def root(self) -> Function:

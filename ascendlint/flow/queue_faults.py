@@ -7,6 +7,7 @@ from math import prod
 
 from ascendlint.finding import Skip
 from ascendlint.flow.bdd import TooComplex
+from ascendlint.flow.detours import Turn
 from ascendlint.flow.graph import Call, Site, Step
 from ascendlint.flow.queue_doubts import (
     has_calls_left_out,
@@ -16,9 +17,9 @@ from ascendlint.flow.queue_doubts import (
     may_be_clamped,
 )
 from ascendlint.flow.queue_machine import Kind, QueueMachine, Slip
-from ascendlint.flow.queue_paths import Paths, Turn, loops_of
+from ascendlint.flow.queue_paths import Paths, loops_of
 from ascendlint.flow.queues import Queue, Queues
-from ascendlint.flow.reaching import Reaching
+from ascendlint.flow.reaching import is_reached
 from ascendlint.flow.roots import Root
 from ascendlint.flow.slicing import Slice
 from ascendlint.flow.states import Solution
@@ -117,13 +118,12 @@ class _Judge:
         """The first `AllocTensor`, if it can run and each `InitBuffer` comes after it."""
         for call in self._queue.calls_named("AllocTensor")[:1]:
             earlier = self._outline.leading_to([call])
-            if all(
+            is_first = all(
                 setup not in earlier and call in self._outline.leading_to([setup])
                 for setup in self._queue.setups
-            ):
-                solution = Solution(self._root, Reaching(call), self._outline)
-                if all(solution.before.get(call) for _ in solution.refinements(True)):
-                    return call
+            )
+            if is_first and is_reached(self._root, call, self._outline):
+                return call
         return None
 
     def _follow(self) -> Iterator[Fault | Skip]:

@@ -7,7 +7,8 @@ probably impossible. What goes wrong only beyond such a side is not believed.
 
 from collections.abc import Callable, Iterator
 
-from ascendlint.flow.graph import Call, Region, Site, Step, Test
+from ascendlint.flow.detours import Turn
+from ascendlint.flow.graph import Call, Region, Step, Test
 from ascendlint.flow.guards import Role, role_of
 from ascendlint.flow.queue_machine import Holdings, Kind, Move, QueueMachine, Slip
 from ascendlint.flow.queues import Queue
@@ -18,7 +19,6 @@ from ascendlint.syntax.nodes import Node
 _COUNTS = (Kind.EMPTY, Kind.OVERFLOW, Kind.EXHAUSTED, Kind.NOT_HELD)
 _SURVIVED = (Kind.LEAK, Kind.USE_AFTER_FREE)  # after the others, further slips are only echoes
 
-Turn = tuple[Site, bool]  # a test, and its outcome
 Arrival = tuple[Step, Holdings]
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from ascendlint.flow.bdd import TooComplex
 from ascendlint.flow.graph import Step
 from ascendlint.flow.roots import Root
+from ascendlint.flow.slicing import Slice
 from ascendlint.flow.states import Solution
 
 
 @dataclass(frozen=True)
-class Reaching:
+class _Reaching:
     """A machine with one state."""
 
     goal: Step
@@ -25,9 +26,14 @@ class Reaching:
         return [state]
 
 
-def may_run(root: Root, step: Step) -> bool:
-    solution = Solution(root, Reaching(step), root.steps)
+def is_reached(root: Root, step: Step, outline: Slice) -> bool:
+    """Raises `TooComplex` if too many guards bear on it."""
+    solution = Solution(root, _Reaching(step), outline)
+    return all(solution.before.get(step) for _ in solution.refinements(True))
+
+
+def may_run(root: Root, step: Step, outline: Slice | None = None) -> bool:
     try:
-        return all(solution.before.get(step) for _ in solution.refinements(True))
+        return is_reached(root, step, outline or root.steps)
     except TooComplex:
         return True

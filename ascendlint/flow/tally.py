@@ -8,7 +8,8 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from ascendlint.flow.graph import Call, Site, Step, Test
+from ascendlint.flow.detours import Turn
+from ascendlint.flow.graph import Call, Step, Test
 from ascendlint.flow.states import Solution
 from ascendlint.flow.terms import ON_CUBE_CORE, atoms_of
 from ascendlint.project.includes import closure
@@ -38,7 +39,7 @@ class Tally:
 @dataclass(frozen=True)
 class Imbalance:
     call: Call  # the wait that hangs, or the set that is left over
-    turn: tuple[Site, bool] | None = None  # if only the paths that go this way fail
+    turn: Turn | None = None  # if only the paths that go this way fail
     on_repeat: bool = False  # if only the paths that run a loop twice fail
 
     @property

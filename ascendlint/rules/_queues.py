@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ascendlint.finding import Note, Skip
+from ascendlint.flow.detours import turn_notes
 from ascendlint.flow.queue_faults import Fault, queue_faults
 from ascendlint.flow.queue_setup import bare_scratch, crowded_positions
 from ascendlint.flow.queues import Queues
@@ -11,7 +12,6 @@ from ascendlint.flow.roots import Root
 from ascendlint.project import Operator
 from ascendlint.project.memo import once
 from ascendlint.project.unit import Unit
-from ascendlint.rules._call_notes import turns
 
 
 @once
@@ -39,7 +39,7 @@ def story(fault: Fault, *events: Note) -> list[Note]:
     elif queue.subject.declared:
         notes.append(Note(queue.subject.declared, f"`{queue.name}` is declared here"))
     notes += events
-    notes += turns([fault.turn] if fault.turn else [])
+    notes += turn_notes([fault.turn] if fault.turn else [])
     notes += fault.site.callers
     return list(dict.fromkeys(notes))
 
