@@ -93,8 +93,10 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
             if isinstance(code, Skip):
                 yield code
                 continue
-            for guard in comparisons(kernel, code, first_above=1):
-                if idles_upper_cores(guard):
+            guards = list(filter(idles_upper_cores, comparisons(kernel, code, first_above=1)))
+            splits = {name_of(e.bound) for e in comparisons(kernel, code, 0)} if guards else set()
+            for guard in guards:
+                if name_of(guard.bound) not in splits:
                     yield from _judge(operator, kernel, guard)
 
 
@@ -105,10 +107,7 @@ def _judge(operator: Operator, kernel: Kernel, guard: Comparison) -> Iterator[Fi
         return
     tested = set(_equal_offsets(kernel, guard, bound.names))
     launches = list(_launches(operator, bound))
-    is_split = any(
-        name_of(each.bound) == bound.names[0] for each in comparisons(kernel, guard.code, 0)
-    )
-    if bound.is_lowered or is_split or (0 in tested and -1 not in tested):
+    if bound.is_lowered or (0 in tested and -1 not in tested):
         return
     spelled = [name.replace("_", "").lower() for name in bound.names]
     is_named = any(map(_COUNT.search, spelled)) and not any(map(_NO_COUNT.search, spelled))

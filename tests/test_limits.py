@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from ascendlint import source
-from ascendlint.flow import calls, frame
+from ascendlint.flow import calls, frame, states
 from ascendlint.project import bodies, preprocess
 from ascendlint.rules import all_rules
 from ascendlint.syntax import macros, nesting, scan
@@ -134,6 +134,18 @@ ACCEPTED = {
 def test_large_code_within_the_limits_is_checked(check, case):
     report = check(*ACCEPTED[case], "--select", "matmul-async-workspace", "--no-confirm")
     assert (faulty_files(report), reasons(report)) == (["odd.cpp", "plain.cpp"], "")
+
+
+def test_an_unclosed_raw_string_runs_to_the_end_of_its_file(check):
+    report = check("", 'R"(\n' * 50_000)
+    assert "`odd` is not analysed" in reasons(report)
+    assert faulty_files(report) == ["plain.cpp"]
+
+
+def test_many_states_at_many_steps_are_past_the_limit(check, monkeypatch):
+    monkeypatch.setattr(states, "MAX_WORK", 5_000)
+    report = check("", lines("if (n > {i}) SetAtomicAdd<float>();", 100), "--select", "atomic")
+    assert "more than 5,000 steps" in reasons(report)
 
 
 def test_each_operand_of_a_long_condition_counts(check):

@@ -15,6 +15,7 @@ from ascendlint.flow.trace import simplified
 from ascendlint.project.dtypes import DataTypes, value_in
 
 MAX_DEPTH = 60
+MAX_STORES = 500  # a variable with more counts as unknown
 MAX_DISTANCE = 3_000  # steps between an assignment and its use
 
 
@@ -82,9 +83,10 @@ class Constants:
         return {each for test in self.steps.of_kind(Test) for each in objects_in(test.condition)}
 
     def _held(self, variable: Object, at: Step) -> int | None:
-        if variable.counts_up or variable.base is not variable:
+        stores = self._assignments.stores(variable)
+        if variable.counts_up or variable.base is not variable or len(stores) > MAX_STORES:
             return None
-        values = {self._assigned(store) for store in self._assignments.stores(variable)}
+        values = {self._assigned(store) for store in stores}
         if values <= {None} or values == {None, 0}:  # a zero and a tiling value: not worth a search
             return None
         if len(values) > 1 or variable.outside:
@@ -104,6 +106,8 @@ class Constants:
         stores = self._assignments.stores(variable)
         if len(stores) < 2 and not variable.outside:
             return stores
+        if len(stores) > MAX_STORES:
+            return []
         if (variable, at) not in self._reached:
             self._reached[variable, at] = self._search(variable, stores, at)
         return self._reached[variable, at]

@@ -191,18 +191,18 @@ class Pairing:
 
     def _never_primed(self, flags: list[Flag]) -> Iterator[Unpaired]:
         """A count cannot tell ping from pong: one id may be set only after a wait for itself."""
-        for wait in flags:
-            if wait.change > 0 or not wait.ids or len(wait.ids) != _PING_PONG:
-                continue
-            if not any(region.is_loop for region in wait.call.nesting):
-                continue
-            for id in wait.ids.difference(range(_PRIMED_BY_PIPE.get(wait.event, 0))):
-                users = [each for each in flags if each.ids is None or id in each.ids]
-                sets = [each for each in users if each.change > 0]
-                if all(self._echoes(each, users) for each in sets):
-                    imbalance = Imbalance(wait.call, on_repeat=True)
-                    partners = list(filter(wait.may_pair_with, self.flags))
-                    yield Unpaired(wait, imbalance, partners, self.is_whole, True, self._root)
+        waits: dict[Key, Flag] = {}
+        for flag in flags:
+            is_repeated = any(region.is_loop for region in flag.call.nesting)
+            if flag.change < 0 and flag.ids and len(flag.ids) == _PING_PONG and is_repeated:
+                for id in flag.ids.difference(range(_PRIMED_BY_PIPE.get(flag.event, 0))):
+                    waits.setdefault(id, flag)
+        for id, wait in waits.items():
+            users = [each for each in flags if each.ids is None or id in each.ids]
+            if all(self._echoes(each, users) for each in users if each.change > 0):
+                imbalance = Imbalance(wait.call, on_repeat=True)
+                partners = list(filter(wait.may_pair_with, self.flags))
+                yield Unpaired(wait, imbalance, partners, self.is_whole, True, self._root)
 
     def _echoes(self, flag: Flag, users: list[Flag]) -> bool:
         """Whether a set always follows a wait for the very same id."""

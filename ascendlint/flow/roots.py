@@ -116,7 +116,8 @@ def _companions(context: Context, roots: list[Function]) -> tuple[list[Function]
         or any(found.declaration is function for found in scope.member(function.name))
     ]
     called = {word for f in beside for word in context.unit.words(f) - {f.name}}
-    free = [f for f in beside if f.name not in called and f not in roots]
+    taken = set(roots)
+    free = [f for f in beside if f.name not in called and f not in taken]
     setup = [f for f in free if sets_up(f)]
     return setup, [f for f in free if f not in setup and f not in context.reached]
 

@@ -74,6 +74,9 @@ class Slice:
                 previous[each].append(step)
         return previous
 
+    def just_before(self, steps: Iterable[Step]) -> set[Step]:
+        return {earlier for step in steps for earlier in self._previous.get(step, ())}
+
     def leading_to(
         self, targets: Iterable[Step], avoiding: Iterable[Step] = (), enough: float = inf
     ) -> set[Step]:

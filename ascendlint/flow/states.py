@@ -110,6 +110,7 @@ class Solution(Generic[S]):
         while pending:
             step = steps[heappop(pending)]
             arrivals, is_moving = news.pop(step), step in self._moving
+            self._charge(len(arrivals))
             for side, following in enumerate(self.slice.next[step]):
                 learnt = predicates.learnt(step, side, needed[following])
                 unneeded, there = needed[step] & ~needed[following], before[following]

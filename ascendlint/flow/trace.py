@@ -34,8 +34,8 @@ class Trace:
     def last_before(self, step: Step, calls: Sequence[Call]) -> Call | None:
         """The one of some calls that every path to a step runs last."""
         behind = self._steps.leading_to([step], avoiding=calls)
-        last = [call for call in calls if not behind.isdisjoint(self._steps.next[call])]
-        return last[0] if len(last) == 1 and self._steps.start not in behind else None
+        last = set(calls) & self._steps.just_before(behind)
+        return last.pop() if len(last) == 1 and self._steps.start not in behind else None
 
     def loses(self, subject: Object) -> bool:
         """Whether code that is out of sight ever has an object."""

@@ -27,6 +27,8 @@ MAX_LOOKUPS = 2_000  # for one name, with all that define it
 
 T = TypeVar("T")
 
+_LOCALS_IN_A_SCOPE = 64  # a lookup goes through each scope, and each new scope copies its names
+
 _BUILT_IN = {
     name: (Type(name),)
     for name in (
@@ -45,6 +47,7 @@ class Scope:
     parent: Scope | None = None
     bindings: dict[str, Bound | None] = field(default_factory=dict)  # None: a parameter left open
     definition: Class | None = None  # whose members are in scope
+    is_local: bool = False  # it only binds local aliases and constants
 
     def __post_init__(self) -> None:
         self._types: dict[str, tuple[Type, ...]] = {}
@@ -77,8 +80,11 @@ class Scope:
     def binding_of(self, name: str, bound: Bound) -> Scope:
         """The scope after a local alias or constant."""
         if (name, bound) not in self._entered:
-            where = self.path, self.offset, self.namespace
-            self._entered[name, bound] = Scope(self.unit, *where, self, {name: bound})
+            inner = Scope(self.unit, self.path, self.offset, self.namespace, self, {name: bound})
+            inner.is_local = True
+            if self.is_local and len(self.bindings) < _LOCALS_IN_A_SCOPE:
+                inner.parent, inner.bindings = self.parent, self.bindings | inner.bindings
+            self._entered[name, bound] = inner
         return self._entered[name, bound]
 
     def enter_class(self, definition: Class, arguments: Sequence[Bound] | None) -> Scope:
@@ -204,11 +210,18 @@ class Scope:
             self._found[key] = self._look_up(key)
         return self._found[key]
 
+    @cached_property
+    def _home(self) -> Scope:
+        """The outermost scope in which plain names mean the same. It answers for all within."""
+        parent = self.parent
+        is_alike = parent and not self.definition and parent.namespace == self.namespace
+        return parent._home if parent and is_alike else self
+
     def _look_up(self, segments: Sequence[Segment]) -> list[Found]:
         *qualifier, last = segments
         if not qualifier:
-            if not self.definition and self.parent and self.parent.namespace == self.namespace:
-                return self.parent.lookup((Segment(last.name),))
+            if self._home is not self:
+                return self._home.lookup((Segment(last.name),))
             for scope in self.outward():
                 if found := scope.member(last.name):
                     return found
