@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from ascendlint.errors import Unanalysable
 from ascendlint.finding import Skip
@@ -53,8 +54,7 @@ class KeyUse:
         return isinstance(self.key, str) or bool(_DECIMAL.fullmatch(self.argument))
 
 
-@dataclass(frozen=True, slots=True)
-class KeyedBuild:
+class KeyedBuild(NamedTuple):
     """One compilation of a kernel: its key, and the open `#if` conditions known to hold in it."""
 
     key: Key

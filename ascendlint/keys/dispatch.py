@@ -65,6 +65,7 @@ class _Walk:
         self._keys, self._body, self._entering = keys, body, entering
         self._constant = cache(Scope.around(keys.unit, body.function).value)
         self._symbols = {use.key for use in keys.uses if isinstance(use.key, str)}
+        self._decided: dict[str, tuple[Builds, Builds, Builds]] = {}  # asked, holding and failing
         self.reaching: dict[n.Node, Builds] = {}
         self._run(body.block, entering)
 
@@ -89,7 +90,7 @@ class _Walk:
             self.reaching[branch] = may = must = live
             if condition := branch.condition:
                 self._run(condition, live)
-                must, never = self._split(condition, live)
+                must, never = self._split(condition, live, self._body.expanded.text)
                 may = live - never
             leaving |= self._run(branch.body, may)
             live -= self._compiling(condition or branch, must)
@@ -101,26 +102,35 @@ class _Walk:
         needed = self._keys.unit.preprocessed.conditions_at(path, offset) or ()
         return frozenset(build for build in builds if build.conditions.issuperset(needed))
 
-    def _split(self, condition: n.Expression, live: Builds) -> tuple[Builds, Builds]:
-        """The builds in which a condition surely holds, and those in which it surely does not."""
+    def _split(self, condition: n.Expression, live: Builds, text: str) -> tuple[Builds, Builds]:
+        """The builds in which a condition, parsed from `text`, surely holds, and surely fails."""
         match condition:
             case n.Unary(operator="!", operand=operand):
-                return self._split(operand, live)[::-1]
+                return self._split(operand, live, text)[::-1]
             case n.Binary(operator="&&", left=left, right=right):
-                holds, fails = self._split(left, live)
-                also_holds, also_fails = self._split(right, live - fails)
+                holds, fails = self._split(left, live, text)
+                also_holds, also_fails = self._split(right, live - fails, text)
                 return holds & also_holds, fails | also_fails
             case n.Binary(operator="||", left=left, right=right):
-                holds, fails = self._split(left, live)
-                also_holds, also_fails = self._split(right, live - holds)
+                holds, fails = self._split(left, live, text)
+                also_holds, also_fails = self._split(right, live - holds, text)
                 return holds | also_holds, fails & also_fails
-            case n.BuildCondition(text=text):
-                holds = frozenset(build for build in live if text in build.conditions)
+            case n.BuildCondition(text=test):
+                holds = frozenset(build for build in live if test in build.conditions)
                 known = {build.conditions for build in live - holds}
-                rivals = {each for each in known if contradict({text, *each})}
+                rivals = {each for each in known if contradict({test, *each})}
                 fails = frozenset(build for build in live if build.conditions in rivals)
-                also_holds, also_fails = self._split(parse_expression(text), live - holds - fails)
+                rest = live - holds - fails
+                also_holds, also_fails = self._split(parse_expression(test), rest, test)
                 return holds | also_holds, fails | also_fails
+        # The condition of each `#elif` repeats all the tests before it.
+        test = text[condition.start : condition.end]
+        if test not in self._decided or not live <= self._decided[test][0]:
+            self._decided[test] = live, *self._decide(condition, live)
+        _, holds, fails = self._decided[test]
+        return holds & live, fails & live
+
+    def _decide(self, condition: n.Expression, live: Builds) -> tuple[Builds, Builds]:
         if not any(map(_reads_key, n.walk(condition))):
             value = evaluate(condition, lambda _: None)
             return (_NONE, _NONE) if not value else (live, _NONE) if value.value else (_NONE, live)

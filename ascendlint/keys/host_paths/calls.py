@@ -3,7 +3,7 @@
 import re
 from abc import abstractmethod
 from collections.abc import Iterator, Set
-from dataclasses import replace
+from typing import NamedTuple
 
 from ascendlint.keys.host_paths.expressions import Evaluator, Results
 from ascendlint.keys.host_paths.frames import FAILURE, SUCCESS, Code, Frame, Target
@@ -29,6 +29,15 @@ MAX_DEPTH = 16
 _ONLY_READS = re.compile(rf"[A-Z_\d]+|(?:set_|to_string|printf)\w*|m(?:in|ax)|{SETTER}")
 
 
+class _Effects(NamedTuple):
+    changed: frozenset[str] = frozenset()  # by the code itself, not by what it calls
+    matters: bool = False
+    may_set: bool = False  # a key
+
+
+_NO_EFFECTS = _Effects()
+
+
 class Caller(Evaluator):
     def __init__(
         self, program: Program, codes: dict[Function, Code], followed: Set[str], steps: int
@@ -36,13 +45,12 @@ class Caller(Evaluator):
         super().__init__(followed, steps)
         self.program, self._codes = program, codes
         members = [name for name in followed if "@" not in name]
-        self.setting = program.leading_to({*SETTERS, DRIVER})
-        self._mattering = self.setting | program.leading_to(
+        self._mattering = program.setting | program.leading_to(
             {*members, *(f"set_{name}" for name in members)}
         )
         self._mattering.update(program.named(VETO))
         self._stack: list[Function] = []
-        self._effects: dict[tuple[Frame, n.Node], tuple[frozenset[str], bool, bool]] = {}
+        self._effects: dict[tuple[Frame, n.Node], _Effects] = {}
         self._frames: dict[object, Frame] = {}
         self.visited: set[Function] = set()
 
@@ -62,7 +70,7 @@ class Caller(Evaluator):
             for key, after in self.value(frame, call.arguments[0], state, True):
                 yield Value(SUCCESS), _keyed(after, key, place)
         elif call.name == GETTER and "Context" in _receiver_type(frame, call):
-            yield replace(state.values.get(KEY, UNKNOWN), setter=None), state
+            yield state.values.get(KEY, UNKNOWN)._replace(setter=None), state
         elif len(call.arguments) == 1 and frame.variable(call):  # a macro struct's `set_x`
             yield from self.assign(frame, call, call.arguments[0], state)
         elif targets and (self.matters(frame, call) or (need and not targets[1:])):
@@ -85,7 +93,7 @@ class Caller(Evaluator):
         if not callee:
             yield UNKNOWN, self._unread(target.function, self.skip(frame, call, state))
             return
-        states = [state.changing(set(callee.code.names.values()))]
+        states = [state.changing(callee.code.variables)]
         for parameter, argument in zip(target.function.parameters, call.arguments, strict=False):
             name, variable = callee.code.names[parameter], _referent(frame, argument)
             is_same = _is_output(parameter) or parameter not in callee.code.assigned
@@ -130,8 +138,7 @@ class Caller(Evaluator):
         self._stack.append(frame.code.function)
         ends = self.run_body(frame, states)
         self._stack.pop()
-        own = set(frame.code.names.values())
-        for end in merged(each.without(own) for each in ends):
+        for end in merged(each.without(frame.code.variables) for each in ends):
             result, after = end.values[RESULT], end.without({RESULT})
             # Most callers give up after a failure, in ways that are not all understood here.
             yield result, after.doubted() if result.number == FAILURE else after
@@ -165,30 +172,35 @@ class Caller(Evaluator):
     # Code that is not run
 
     def matters(self, frame: Frame, node: n.Node) -> bool:
-        return self.effects(frame, node)[1]
+        return self.effects(frame, node).matters
 
     def skip(self, frame: Frame, node: n.Node, state: State) -> State:
         changed, _, may_set = self.effects(frame, node)
         return self._losing(state, changed, may_set)
 
-    def effects(self, frame: Frame, node: n.Node) -> tuple[frozenset[str], bool, bool]:
-        """What it assigns itself, whether it matters, and whether it may set a key."""
-        if (frame, node) not in self._effects:
-            parts = [self.effects(frame, child) for child in n.children(node)]
-            changed = set[str]().union(*(part[0] for part in parts))
-            matters, may_set = any(part[1] for part in parts), any(part[2] for part in parts)
-            if isinstance(node, n.Assign | n.Declare):
-                changed.add(
-                    frame.variable(node.target if isinstance(node, n.Assign) else node) or ""
-                )
-                changed.update(frame.fields_stored(node))
-            elif isinstance(node, n.Call):
-                changed.update(self._changed_by(frame, node))
-                may_set = may_set or self._may_set(frame, node)
-                matters = matters or not self._mattering.isdisjoint(self.program.named(node.name))
-            matters = matters or may_set or not self.followed.isdisjoint(changed)
-            self._effects[frame, node] = frozenset(changed), matters, may_set
-        return self._effects[frame, node]
+    def effects(self, frame: Frame, node: n.Node) -> _Effects:
+        if isinstance(node, (n.Name, n.Literal)):
+            return _NO_EFFECTS
+        if found := self._effects.get((frame, node)):
+            return found
+        changed, matters, may_set = set[str](), False, False
+        for child in n.children(node):
+            part = self.effects(frame, child)
+            changed |= part.changed
+            matters, may_set = matters or part.matters, may_set or part.may_set
+        if isinstance(node, (n.Assign, n.Declare)):
+            changed.add(frame.variable(node.target if isinstance(node, n.Assign) else node) or "")
+            changed.update(frame.fields_stored(node))
+        elif isinstance(node, n.Call):
+            changed.update(self._changed_by(frame, node))
+            may_set = may_set or self._may_set(frame, node)
+            matters = matters or not self._mattering.isdisjoint(self.program.named(node.name))
+        matters = matters or may_set or not self.followed.isdisjoint(changed)
+        found = (
+            _Effects(frozenset(changed), matters, may_set) if changed or matters else _NO_EFFECTS
+        )
+        self._effects[frame, node] = found
+        return found
 
     def _changed_by(self, frame: Frame, call: n.Call) -> Iterator[str]:
         if call.arguments and (field := frame.variable(call)):
@@ -196,7 +208,7 @@ class Caller(Evaluator):
             return
         match frame.code.locals.get(call.callee):
             case n.Declare(value=n.Lambda() as function):
-                yield from self.effects(frame, function)[0]
+                yield from self.effects(frame, function).changed
         callees = self.program.named(call.name)
         for index, argument in enumerate(call.arguments):
             if variable := _referent(frame, argument):
@@ -211,7 +223,7 @@ class Caller(Evaluator):
             return True
         callees = [each.function for each in frame.targets(call)] or self.program.named(call.name)
         if callees:
-            return any(f in self.setting or f in self.program.delegating for f in callees)
+            return any(f in self.program.setting or f in self.program.delegating for f in callees)
         if call.name.isupper() or call.name.startswith(("Get", "set_", "get_")):
             return False
         given = (frame.declared_type(argument) for argument in call.arguments)
@@ -228,11 +240,12 @@ class Caller(Evaluator):
         if function in self._mattering:
             state = self._losing(state, {name for name in self.followed if "@" not in name}, False)
         place = self.program.unit(function).place(function)
-        return state.storing(KEY, Value(setter=place)) if function in self.setting else state
+        may_set = function in self.program.setting
+        return state.storing(KEY, Value(setter=place)) if may_set else state
 
 
 def _keyed(state: State, key: Value, setter: Place) -> State:
-    return state.storing(KEY, replace(key if key.number else UNKNOWN, setter=setter))
+    return state.storing(KEY, (key if key.number else UNKNOWN)._replace(setter=setter))
 
 
 def _receiver_type(frame: Frame, call: n.Call) -> str:

@@ -3,7 +3,6 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Set
-from dataclasses import replace
 
 from ascendlint.errors import Unanalysable
 from ascendlint.keys.host_paths.frames import Frame
@@ -17,6 +16,7 @@ _NEGATED = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _UNSIGNED = re.compile(r"(?:const )?(?:std::)?(?:uint\d+_t|size_t|unsigned[\w ]*)")
 _TESTS = {*COMPARISONS, "&&", "||", "!"}
+_ZERO = n.Literal(0, 1, "0")
 
 Results = Iterator[tuple[Value, State]]
 Verdicts = Iterator[tuple[bool, State]]
@@ -69,7 +69,7 @@ class Evaluator(ABC):
                     )
             case n.Cast(type=type, operand=operand) | n.Braces(type=type, items=[operand]):
                 for value, after in self.value(frame, operand, state, need):
-                    yield replace(value, number=code.converted(value.number, type)), after
+                    yield value._replace(number=code.converted(value.number, type)), after
             case n.Assign() if frame.fields_stored(node):
                 yield UNKNOWN, self.initialised(frame, node, state)
             case n.Assign():
@@ -147,9 +147,9 @@ class Evaluator(ABC):
                 n.Binary(target.start, source.end, symbol, target, source) if symbol else source
             )
         for value, after in self.value(frame, source, state, need):
-            value = replace(value, number=frame.code.converted(value.number, type))
+            value = value._replace(number=frame.code.converted(value.number, type))
             if isinstance(target, n.Declare) and frame.code.constant(source):
-                value = replace(value, is_initial=True)
+                value = value._replace(is_initial=True)
             value = value if value.number and variable not in frame.code.confused else UNKNOWN
             after = after.changing({variable})
             # A local that takes the status of a call is kept too: it tells failed paths apart.
@@ -171,8 +171,7 @@ class Evaluator(ABC):
             case n.Binary() if node.operator in COMPARISONS:
                 yield from self.compare(frame, node.left, node.operator, node.right, state, need)
             case _:
-                zero = n.Literal(node.start, node.end, "0")
-                yield from self.compare(frame, node, "!=", zero, state, need)
+                yield from self.compare(frame, node, "!=", _ZERO, state, need)
 
     def compare(
         self,

@@ -30,17 +30,20 @@ class Code:
         unit = program.unit(function)
         self.function, self.body = function, unit.body(function)
         self.scope = Scope.around(unit, function).enter(function, None)
-        self.nodes = list(n.walk(self.body.block))
-        declared: list[Local] = [node for node in self.nodes if isinstance(node, n.Declare)]
+        nodes = list(n.walk(self.body.block))
+        declared: list[Local] = [node for node in nodes if isinstance(node, n.Declare)]
         self.names: dict[Local, str] = {
             local: f"{local.name}@{number}_{index}"
             for index, local in enumerate([*function.parameters, *declared])
         }
+        self.variables = frozenset(self.names.values())
         self.locals: dict[n.Node, Local] = {}  # by each use
         self._constants: dict[n.Expression, Integer | None] = {}
         self._bind(self.body.block, {each.name: each for each in function.parameters})
-        targets = [node.target for node in self.nodes if isinstance(node, n.Assign)]
+        targets = [node.target for node in nodes if isinstance(node, n.Assign)]
         self.assigned = {self.locals[target] for target in targets if target in self.locals}
+        parts = (part for target in targets for part in n.walk(target))
+        self.named_in_targets = {self.locals[part] for part in parts if part in self.locals}
         members = {
             (target.name.last.name, self.locals[target.owner])
             for target in targets

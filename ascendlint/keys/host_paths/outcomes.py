@@ -39,7 +39,7 @@ def outcomes(program: Program, types: Collection[str], thorough: bool) -> list[O
     explore, visited = explorer.explore, explorer.visited
     functions, foreign = registered_functions(program, types)
     classes = list(_registered_classes(program, types))
-    setting = program.leading_to({*SETTERS, DRIVER})
+    setting = program.setting
     own = [function for function in program.own if function in setting]
     uncalled = [f for f in own if not program.is_called(f) and f not in foreign]
     registered: list[Function | Class] = [*(f for f in functions if f in setting), *classes]

@@ -94,6 +94,11 @@ class Program:
         return set(closure(users, self._callers.__getitem__))
 
     @cached_property
+    def setting(self) -> set[Function]:
+        """The functions that may set a key."""
+        return self.leading_to({*SETTERS, DRIVER})
+
+    @cached_property
     def delegating(self) -> set[Function]:
         """The functions that may call a tiling function whose body is out of sight."""
         users = [

@@ -1,8 +1,9 @@
 """Carries the states of all paths through the statements of a host function."""
 
 import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from ascendlint.errors import Unanalysable
 from ascendlint.keys.host_paths.calls import Caller
@@ -38,6 +39,7 @@ class Run(Caller):
         super().__init__(program, codes, followed, steps)
         self._thorough = thorough
         self._jumps: dict[n.Node, list[n.Node]] = {}
+        self._statements = cache(_with_checks_as_ifs)
 
     def steers(self, decides: bool) -> bool:
         return self._thorough and decides
@@ -52,8 +54,8 @@ class Run(Caller):
         if not states or not (self.matters(frame, node) or self._jumps_in(node)):
             return [self.skip(frame, node, each) for each in states]
         match node:
-            case n.Block(statements=statements):
-                for statement in _with_checks_as_ifs(statements):
+            case n.Block():
+                for statement in self._statements(node):
                     states = self._run(frame, statement, states, exits)
                 return states
             case n.If():
@@ -108,7 +110,7 @@ class Run(Caller):
         else:
             for value, after in self.value(frame, node.value, state, frame.gives_key):
                 number = code.converted(value.number, code.function.returns)
-                yield after.storing(RESULT, replace(value, number=number) if number else UNKNOWN)
+                yield after.storing(RESULT, value._replace(number=number) if number else UNKNOWN)
 
     def _chain(self, frame: Frame, chain: n.If, states: list[State], exits: _Exits) -> list[State]:
         decides = any(self._decides(frame, branch.body) for branch in chain.branches)
@@ -123,7 +125,7 @@ class Run(Caller):
                     verdicts = list(self.test(frame, test, state, self.steers(decides)))
                     is_turn = decides and len({holds for holds, _ in verdicts}) > 1
                     for holds, after in verdicts:
-                        after = replace(after, turn=turn) if is_turn else after
+                        after = after.turning_at(turn) if is_turn else after
                         (taken if holds else rest).append(after)
             if _logs_error(branch.body) or (are_builds and _is_empty(branch.body)):
                 taken = [each.doubted() for each in taken]
@@ -137,7 +139,7 @@ class Run(Caller):
         self, frame: Frame, switch: n.Switch, states: list[State], exits: _Exits
     ) -> list[State]:
         entering: dict[n.Case, list[State]] = {case: [] for case in switch.cases}
-        states = [replace(each, turn=frame.code.body.place(switch.subject)) for each in states]
+        states = [each.turning_at(frame.code.body.place(switch.subject)) for each in states]
         for case in switch.cases:
             if case.value:
                 verdicts = [
@@ -191,7 +193,7 @@ class Run(Caller):
             verdicts = list(self.test(frame, test, state, False))
             may_go = any(holds for holds, _ in verdicts)
             for holds, after in verdicts:
-                after = replace(after, facts=state.facts)  # the next trip tests anew
+                after = after.knowing(state.facts)  # the next trip tests anew
                 if holds:
                     going.append(after)
                 else:  # few loops can really run no trip at all
@@ -227,9 +229,9 @@ def _logs_error(body: n.Statement) -> bool:
     return any(isinstance(call, n.Call) and _ERROR_LOG.search(call.name) for call in calls)
 
 
-def _with_checks_as_ifs(statements: Sequence[n.Statement]) -> Iterator[n.Statement]:
+def _with_checks_as_ifs(block: n.Block) -> list[n.Statement]:
     """A check macro that is out of sight parses as a call, and an exit under no known test."""
-    skipped = None
+    statements, found, skipped = block.statements, list[n.Statement](), None
     for statement, following in zip(statements, [*statements[1:], None], strict=False):
         match statement, following:
             case (
@@ -239,6 +241,7 @@ def _with_checks_as_ifs(statements: Sequence[n.Statement]) -> Iterator[n.Stateme
                 skipped = skip
                 steps = [n.Evaluate(each.start, each.end, each) for each in logs]
                 body = n.Block(exit.start, exit.end, [*steps, exit.body])
-                yield replace(skip, branches=[replace(exit, condition=test, body=body)])
+                found.append(replace(skip, branches=[replace(exit, condition=test, body=body)]))
             case _ if statement is not skipped:
-                yield statement
+                found.append(statement)
+    return found

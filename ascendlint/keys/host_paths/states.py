@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, field
 from functools import lru_cache
 from math import inf
+from typing import NamedTuple
 
 from ascendlint.errors import Unanalysable
 from ascendlint.source import Place
@@ -20,8 +21,7 @@ KEY, RESULT = "@key", "@result"
 Constant = int | str  # a number, or the name of an SDK constant such as `DT_FLOAT`
 
 
-@dataclass(frozen=True, slots=True)
-class Value:
+class Value(NamedTuple):
     number: Integer | None = None
     origins: tuple[Place, ...] = ()  # the constants that it was chosen or summed from
     is_sum: bool = False
@@ -32,8 +32,7 @@ class Value:
 UNKNOWN = Value()
 
 
-@dataclass(frozen=True, slots=True)
-class Range:
+class Range(NamedTuple):
     """The values that tests have left to an unknown quantity."""
 
     among: frozenset[Constant] | None = None
@@ -51,11 +50,11 @@ class Range:
         if symbol == "==":
             return Range(frozenset({value})) if self.allows(value) else None
         if symbol == "!=" or isinstance(value, str):
-            left = replace(self, excluded=self.excluded | {value})
+            left = self._replace(excluded=self.excluded | {value})
         elif symbol in (">", ">="):
-            left = replace(self, low=max(self.low, value + (symbol == ">")))
+            left = self._replace(low=max(self.low, value + (symbol == ">")))
         else:
-            left = replace(self, high=min(self.high, value - (symbol == "<")))
+            left = self._replace(high=min(self.high, value - (symbol == "<")))
         choices = left.choices()
         return left if choices is None else Range(choices) if choices else None
 
@@ -82,8 +81,10 @@ class Range:
 ANY = Range()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class State:
+    """Never changed. It is copied so often that `frozen` and `replace` would cost too much."""
+
     values: Mapping[str, Value] = field(default_factory=dict)  # by variable
     facts: Mapping[str, Range] = field(default_factory=dict)  # by the text of a quantity
     is_doubtful: bool = False  # the path may well be one that no input takes
@@ -91,25 +92,36 @@ class State:
     is_exact: bool = False  # it is never merged with a path that knows other facts
 
     def storing(self, variable: str, value: Value) -> State:
-        return replace(self, values={**self.values, variable: value})
+        return self._holding({**self.values, variable: value})
 
-    def without(self, variables: Collection[str]) -> State:
-        if not any(variable in variables for variable in self.values):
+    def without(self, variables: Set[str]) -> State:
+        if variables.isdisjoint(self.values):
             return self
-        return replace(self, values={k: v for k, v in self.values.items() if k not in variables})
+        return self._holding({k: v for k, v in self.values.items() if k not in variables})
 
-    def changing(self, variables: Collection[str]) -> State:
+    def changing(self, variables: Set[str]) -> State:
         """After these variables were assigned, what was learnt about them no longer holds."""
-        facts = {k: v for k, v in self.facts.items() if _variables(k).isdisjoint(variables)}
-        kept = self if len(facts) == len(self.facts) else replace(self, facts=facts)
-        return kept.without(variables)
+        kept = self.without(variables)
+        if all(map(variables.isdisjoint, map(_variables, self.facts))):
+            return kept
+        facts = self.facts.items()
+        return kept.knowing({k: v for k, v in facts if variables.isdisjoint(_variables(k))})
 
     def assuming(self, quantity: str, symbol: str, value: Constant) -> State | None:
         left = self.facts.get(quantity, ANY).narrowed(symbol, value)
-        return replace(self, facts={**self.facts, quantity: left}) if left else None
+        return self.knowing({**self.facts, quantity: left}) if left else None
+
+    def _holding(self, values: Mapping[str, Value]) -> State:
+        return State(values, self.facts, self.is_doubtful, self.turn, self.is_exact)
+
+    def knowing(self, facts: Mapping[str, Range]) -> State:
+        return State(self.values, facts, self.is_doubtful, self.turn, self.is_exact)
 
     def doubted(self) -> State:
-        return replace(self, is_doubtful=True)
+        return State(self.values, self.facts, True, self.turn, self.is_exact)
+
+    def turning_at(self, test: Place) -> State:
+        return State(self.values, self.facts, self.is_doubtful, test, self.is_exact)
 
     @property
     def identity(self) -> object:
@@ -128,7 +140,7 @@ def merged(states: Iterable[State]) -> list[State]:
         if first.facts is not state.facts:
             shared = ((k, v, state.facts[k]) for k, v in first.facts.items() if k in state.facts)
             facts = {k: a if a is b else a.joined(b) for k, a, b in shared}
-            found[identity] = replace(first, facts={k: v for k, v in facts.items() if v != ANY})
+            found[identity] = first.knowing({k: v for k, v in facts.items() if v != ANY})
     if len(found) > MAX_STATES:
         raise Unanalysable("it has too many paths")
     return list(found.values())

@@ -63,10 +63,7 @@ def _cells(frame: Frame, node: n.Expression) -> _Cells | None:
 def _named(frame: Frame, name: n.Name) -> _Cells | None:
     code = frame.code
     if local := code.locals.get(name):
-        if not isinstance(local, n.Declare) or not local.value:
-            return None
-        changed = (each.target for each in code.nodes if isinstance(each, n.Assign))
-        if any(code.locals.get(node) is local for each in changed for node in n.walk(each)):
+        if not isinstance(local, n.Declare) or not local.value or local in code.named_in_targets:
             return None
         if not isinstance(local.value, n.Braces):
             return _cells(frame, local.value)
