@@ -78,7 +78,7 @@ from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.keys.arms import armless, key_arms, misnamed_arm
 from ascendlint.keys.built import KEY_TESTS, KEY_VARIABLE, Keys, KeyUse
 from ascendlint.keys.contract import Kernel, Unbuilt, entry_files, kernels, unbuilt_keys
-from ascendlint.keys.host_keys import Certainty, host_keys
+from ascendlint.keys.host_keys import Certainty, given_up, host_keys
 from ascendlint.project import Operator
 from ascendlint.rules._keys import MAX_LISTED, listed
 from ascendlint.source import Place
@@ -97,8 +97,10 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
             yield from {each.symbol: each for each in found}.values()
 
 
-def _unbuilt(operator: Operator, paths: list[str]) -> Iterator[Finding]:
-    if not any(each.key.certainty for each in unbuilt_keys(operator, paths, thorough=False)):
+def _unbuilt(operator: Operator, paths: list[str]) -> Iterator[Finding | Skip]:
+    is_suspect = any(each.key.certainty for each in unbuilt_keys(operator, paths, thorough=False))
+    yield from given_up(operator, paths[0], thorough=is_suspect)
+    if not is_suspect:
         return
     by_place: dict[tuple[Place, Severity], list[Unbuilt]] = {}
     for each in unbuilt_keys(operator, paths, thorough=True):

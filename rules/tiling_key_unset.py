@@ -73,10 +73,10 @@ extern "C" __global__ __aicore__ void scale(GM_ADDR x, GM_ADDR y, GM_ADDR ws, GM
 
 from collections.abc import Iterator
 
-from ascendlint.finding import Finding, Note, Rule, Severity
+from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.keys.built import DEFAULT_KEY, KEY_TESTS
 from ascendlint.keys.contract import Kernel, entry_files, kernels
-from ascendlint.keys.host_keys import KeylessPath, keyless_paths, keyless_tilers
+from ascendlint.keys.host_keys import KeylessPath, given_up, keyless_paths, keyless_tilers
 from ascendlint.keys.template_keys import DECLARE
 from ascendlint.project import Operator
 from ascendlint.rules._keys import listed
@@ -86,18 +86,20 @@ RULE = Rule("tiling-key-unset")
 _FAILS = f"no kernel is built for key {DEFAULT_KEY}, so the launch fails"
 
 
-def check(operator: Operator) -> Iterator[Finding]:
+def check(operator: Operator) -> Iterator[Finding | Skip]:
     keyed = operator.roots_mentioning("|".join((*KEY_TESTS, DECLARE)))
     for paths in entry_files(operator):
         if not set(paths).isdisjoint(keyed) and (group := list(kernels(operator, paths))):
             yield from _check_host(operator, group)
 
 
-def _check_host(operator: Operator, group: list[Kernel]) -> Iterator[Finding]:
+def _check_host(operator: Operator, group: list[Kernel]) -> Iterator[Finding | Skip]:
     kernel, fails = group[0].path, all(each.lacks_default_key for each in group)
     if not fails and all(keys.are_templates for each in group for keys in each.units):
         return
-    if keyless_paths(operator, kernel):
+    is_suspect = bool(keyless_paths(operator, kernel))
+    yield from given_up(operator, kernel, thorough=is_suspect)
+    if is_suspect:
         found = {each.exit: each for each in keyless_paths(operator, kernel, thorough=True)}
         yield from (_on_path(path, group, fails) for path in found.values())
     for tiler in keyless_tilers(operator, kernel) if fails else ():

@@ -169,17 +169,47 @@ def test_a_condition_past_a_limit_is_listed(check):
     assert faulty_files(report) == ["odd.cpp", "plain.cpp"]
 
 
-def test_doubling_calls_on_the_host_end(lint):
-    context = "gert::TilingContext* c"
-    host = (
-        f"void f30({context}) {{ c->SetTilingKey(1); }}\n"
-        + lines(f"void f{{i}}({context}) {{{{ f{{next}}(c); f{{next}}(c); }}}}", 30)
-        + f"ge::graphStatus Tiling({context}) {{ f0(c); return ge::GRAPH_SUCCESS; }}\n"
+def doubling_calls(depth):
+    calls = lines("void f{i}(Context* c) {{ f{next}(c); f{next}(c); }}", depth)
+    return f"void f{depth}(Context* c) {{ c->SetTilingKey(1); }}\n{calls}"
+
+
+def one_function(body):
+    return f"void f0(Context* c) {{ uint64_t k0 = 1; {body} c->SetTilingKey(k0); }}\n"
+
+
+@pytest.mark.parametrize(
+    ("helpers", "limit"),
+    [
+        (doubling_calls(30), "its paths take more steps than the limit of 60,000"),
+        (
+            doubling_calls(16).replace("(c); f", "(c); g"),
+            "its calls nest deeper than the limit of 16 levels",
+        ),
+        (
+            one_function(lines("if (c->Is({i})) {{ k0 += 1 << {i}; }}", 10)),
+            "its paths have more different states than the limit of 600",
+        ),
+        (
+            one_function(lines("k{i} = k{next};", 13)),
+            "its variables need more rounds than the limit of 12",
+        ),
+        (one_function("goto end; end: ;"), "it has a `goto`"),
+    ],
+    ids=["steps", "depth", "states", "rounds", "goto"],
+)
+def test_a_host_whose_search_is_given_up_is_listed_once(lint, helpers, limit):
+    host = helpers + (
+        "ge::graphStatus Tiling(Context* c) { f0(c); return ge::GRAPH_SUCCESS; }\n"
         "IMPL_OP_OPTILING(Plain).Tiling(Tiling);"
     )
     kernel = FAULTY.replace("mm.It", "if (TILING_KEY_IS(1)) mm.It")
     files = {"op_host/plain.cpp": host, "op_kernel/plain.cpp": kernel}
-    assert faulty_files(lint(files, "--select", ",".join(all_rules()))) == ["op_kernel/plain.cpp"]
+    report = lint(files, "--select", ",".join(all_rules()))
+    assert faulty_files(report) == ["op_kernel/plain.cpp"]
+    assert reasons(report) == (
+        f"op_host/plain.cpp: the tiling keys of `Tiling` are not all followed: {limit}"
+    )
 
 
 def test_a_rule_that_runs_out_of_stack_is_listed_as_unfinished(lint, monkeypatch):

@@ -1,17 +1,19 @@
 """The tiling keys that an operator's host code can leave set when it succeeds.
 
-A key that is computed from anything but constants and choices among them is unknown, and is listed
-as such. `host_paths` does the work.
+A key that is computed from anything but constants and choices among them is unknown, and its
+`HostKey` has no number. `host_paths` does the work.
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
+from ascendlint.finding import Skip
 from ascendlint.keys.host_paths.declared import declared_only, is_left_over_pairing
 from ascendlint.keys.host_paths.outcomes import Outcome, outcomes, registered_functions
-from ascendlint.keys.host_paths.program import GETTER, SETTER, SETTERS, Program
+from ascendlint.keys.host_paths.program import GETTER, SETTERS, Program
 from ascendlint.keys.host_paths.states import KEY, State, Value
 from ascendlint.project.includes import closure
 from ascendlint.project.memo import once
@@ -20,16 +22,6 @@ from ascendlint.project.places import side_folder
 from ascendlint.source import Place
 from ascendlint.syntax.declarations import Function
 from ascendlint.syntax.integers import ULONG
-
-__all__ = [
-    "SETTER",
-    "Certainty",
-    "HostKey",
-    "KeylessPath",
-    "host_keys",
-    "keyless_paths",
-    "keyless_tilers",
-]
 
 _ABOUT_KEYS = "|".join((*SETTERS, GETTER))
 _NO_KEY = {0, *(2**bits - 1 for bits in (31, 32, 63, 64))}
@@ -61,17 +53,31 @@ class KeylessPath:
     setter: Place  # where another path sets one
 
 
+class _Analysis(NamedTuple):
+    keys: list[HostKey]
+    keyless: list[KeylessPath]
+    given_up: list[Skip]
+
+
 def host_keys(operator: Operator, kernel: str, *, thorough: bool = False) -> list[HostKey]:
     """For one kernel file. Empty if no `SetTilingKey` is in sight.
 
     `thorough` also follows the flags and modes that branches test. That costs more, and rules out
     paths that cannot be taken.
     """
-    return _analysed(operator, kernel, thorough)[0]
+    return _analysed(operator, kernel, thorough).keys
 
 
 def keyless_paths(operator: Operator, kernel: str, *, thorough: bool = False) -> list[KeylessPath]:
-    return _analysed(operator, kernel, thorough)[1]
+    return _analysed(operator, kernel, thorough).keyless
+
+
+def given_up(operator: Operator, kernel: str, *, thorough: bool) -> list[Skip]:
+    """The tiling functions whose search met a limit, each once."""
+    found = _analysed(operator, kernel, False).given_up
+    told = {(skip.path, skip.line) for skip in found}
+    later = _analysed(operator, kernel, thorough).given_up
+    return found + [skip for skip in later if (skip.path, skip.line) not in told]
 
 
 def keyless_tilers(operator: Operator, kernel: str) -> list[Function]:
@@ -88,9 +94,7 @@ def keyless_tilers(operator: Operator, kernel: str) -> list[Function]:
     return found if is_whole else []
 
 
-def _analysed(
-    operator: Operator, kernel: str, thorough: bool
-) -> tuple[list[HostKey], list[KeylessPath]]:
+def _analysed(operator: Operator, kernel: str, thorough: bool) -> _Analysis:
     types = frozenset(definition.type for definition in operator.definitions_of(kernel))
     strangers = {definition.type for definition in operator.definitions} - types
     paths = _naming(operator, types) if strangers else operator.host_files
@@ -98,11 +102,11 @@ def _analysed(
         paths = [*paths, kernel]  # one file may hold both sides
     known = _shared(operator)
     if (memo := (types, *paths, thorough)) not in known:
-        found: list[Outcome] = []
+        found, skips = list[Outcome](), list[Skip]()
         if any(operator.project.file(path).mentions(_ABOUT_KEYS) for path in paths):
-            found = outcomes(Program(operator, paths), types, thorough)
+            found, skips = outcomes(Program(operator, paths), types, thorough)
         found = declared_only(found, operator, kernel)
-        known[memo] = _keys(found), list(dict.fromkeys(_keyless(found)))
+        known[memo] = _Analysis(_keys(found), list(dict.fromkeys(_keyless(found))), skips)
     return known[memo]
 
 
@@ -155,6 +159,6 @@ def _keyless(found: list[Outcome]) -> Iterator[KeylessPath]:
 
 
 @once
-def _shared(_: Operator) -> dict[object, tuple[list[HostKey], list[KeylessPath]]]:
+def _shared(_: Operator) -> dict[object, _Analysis]:
     """Kernel files of one operator type have the same host."""
     return {}

@@ -53,6 +53,7 @@ class Caller(Evaluator):
         self._effects: dict[tuple[Frame, n.Node], _Effects] = {}
         self._frames: dict[object, Frame] = {}
         self.visited: set[Function] = set()
+        self.limit = ""  # why some call was not followed
 
     def enter_checks(self) -> None:
         """Also run the functions that do nothing to the key, but may turn input down."""
@@ -117,7 +118,10 @@ class Caller(Evaluator):
     def frame(self, target: Target, need: bool) -> Frame | None:
         function = target.function
         self.visited.add(function)
-        if function in self._stack or len(self._stack) >= MAX_DEPTH:
+        if function in self._stack:
+            return None
+        if len(self._stack) >= MAX_DEPTH:
+            self.limit = f"its calls nest deeper than the limit of {MAX_DEPTH} levels"
             return None
         if function not in self._codes:
             try:

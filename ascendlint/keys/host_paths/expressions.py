@@ -12,6 +12,8 @@ from ascendlint.syntax import integers
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.integers import BOOL, COMPARISONS, LONG, ULONG
 
+MAX_STEPS = 60_000  # for all the rounds from one tiling function
+
 _NEGATED = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _UNSIGNED = re.compile(r"(?:const )?(?:std::)?(?:uint\d+_t|size_t|unsigned[\w ]*)")
@@ -34,7 +36,7 @@ class Evaluator(ABC):
     def spend(self, steps: int) -> None:
         self.steps_left -= steps
         if self.steps_left < 0:
-            raise Unanalysable("it has too many paths")
+            raise Unanalysable(f"its paths take more steps than the limit of {MAX_STEPS:,}")
 
     @abstractmethod
     def call(self, frame: Frame, call: n.Call, state: State, need: bool) -> Results: ...

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from ascendlint.errors import Unanalysable
+from ascendlint.finding import Skip
+from ascendlint.keys.host_paths.expressions import MAX_STEPS
 from ascendlint.keys.host_paths.frames import FAILURE, Code, Target
 from ascendlint.keys.host_paths.program import DRIVER, SETTERS, Program
 from ascendlint.keys.host_paths.statements import Run
@@ -12,7 +14,7 @@ from ascendlint.keys.host_paths.states import KEY, State, Value
 from ascendlint.syntax.declarations import Class, Function
 
 MAX_ROUNDS = 12
-MAX_STEPS, MAX_EXACT_STEPS = 60_000, 5_000  # for all the rounds from one root
+MAX_EXACT_STEPS = 5_000  # a host that takes more is run again, with its paths merged
 
 _REGISTRATION = re.compile(
     r"\b(?:IMPL_OP\w*\s*\(\s*(\w+)|class\s+(\w+)\s*:\s*public\s+(?:\w+::)?OpDef)"
@@ -29,11 +31,16 @@ class Outcome:
 
 @dataclass(frozen=True)
 class _Round:
-    outcomes: list[Outcome]
-    is_final: bool  # it followed all that it needed
+    """The last round of a search that came to its end."""
+
+    outcomes: list[Outcome] | None = None  # None: not even the first did
+    is_final: bool = False  # it followed all that it needed
+    limit: str = ""  # why the search was given up, in whole or in part
 
 
-def outcomes(program: Program, types: Collection[str], thorough: bool) -> list[Outcome]:
+def outcomes(
+    program: Program, types: Collection[str], thorough: bool
+) -> tuple[list[Outcome], list[Skip]]:
     """For the operators `types`, if any are known. `thorough` also follows what tests read."""
     explorer = _Explorer(program, thorough)
     explore, visited = explorer.explore, explorer.visited
@@ -52,7 +59,7 @@ def outcomes(program: Program, types: Collection[str], thorough: bool) -> list[O
     for function in own if not foreign else ():
         if function not in visited and not program.words(function).isdisjoint(SETTERS):
             explore(function, State(is_doubtful=True))
-    return explorer.found
+    return explorer.found, explorer.given_up
 
 
 class _Explorer:
@@ -61,40 +68,46 @@ class _Explorer:
         self._codes: dict[Function, Code] = {}
         self.visited: set[Function] = set()
         self.found: list[Outcome] = []
+        self.given_up: list[Skip] = []
 
     def explore(self, root: Function | Class, start: State) -> None:
         """A small host is run exactly. A large one gets the best of the rounds that end."""
+        last, place = _Round(), self._program.unit(root).place(root)
         if self._thorough:
-            exact = list(self._rounds(root, replace(start, is_exact=True), MAX_EXACT_STEPS))
-            if exact and exact[-1].is_final:
-                self.found += exact[-1].outcomes
-                return
+            last = self._search(root, replace(start, is_exact=True), MAX_EXACT_STEPS)
+        if not last.is_final:
+            last = self._search(root, start, MAX_STEPS)
         # Following what tests read can draw in the whole program, and is only a refinement.
-        usable = [r for r in self._rounds(root, start, MAX_STEPS) if r.is_final or self._thorough]
-        unknown = start.storing(KEY, Value(setter=self._program.unit(root).place(root)))
-        self.found += usable[-1].outcomes if usable else [Outcome(root, Value(), unknown)]
+        if last.outcomes is not None and (last.is_final or self._thorough):
+            self.found += last.outcomes
+        else:
+            self.found.append(Outcome(root, Value(), start.storing(KEY, Value(setter=place))))
+        if last.limit:
+            reason = f"the tiling keys of `{root.name}` are not all followed: {last.limit}"
+            self.given_up.append(Skip(place.path, place.line, reason))
 
-    def _rounds(self, root: Function | Class, start: State, steps: int) -> Iterator[_Round]:
+    def _search(self, root: Function | Class, start: State, steps: int) -> _Round:
         """Each round follows the variables that the one before it found to be needed."""
-        followed: set[str] = set()
+        last, followed = _Round(), set[str]()
         for _ in range(MAX_ROUNDS):
             run = Run(self._program, self._codes, followed, steps, self._thorough)
             if start.is_exact:
                 run.enter_checks()
             try:
                 ends = [Outcome(root, *end) for end in _started(run, root, start)]
-            except (Unanalysable, RecursionError):
-                return
+            except Unanalysable as reason:
+                return replace(last, limit=str(reason))
+            except RecursionError:
+                return replace(last, limit="its code nests too deeply")
             finally:
                 self.visited |= run.visited
             ends = [each for each in ends if each.result.number != FAILURE]
-            # That a path sets no key is believed only once its tests are all followed.
-            yield _Round(
-                [e for e in ends if KEY in e.state.values or not run.wanted], not run.wanted
-            )
             if not run.wanted:
-                return
+                return _Round(ends, is_final=True, limit=run.limit)
+            # That a path sets no key is believed only once its tests are all followed.
+            last = _Round([each for each in ends if KEY in each.state.values])
             followed, steps = followed | run.wanted, run.steps_left
+        return replace(last, limit=f"its variables need more rounds than the limit of {MAX_ROUNDS}")
 
 
 def _started(run: Run, root: Function | Class, start: State) -> Iterator[tuple[Value, State]]:

@@ -79,7 +79,7 @@ class Run(Caller):
             case n.Continue():
                 exits.continued += states
             case n.Goto():
-                raise Unanalysable("`goto` is not followed")
+                raise Unanalysable("it has a `goto`")
             case _:
                 return [self.skip(frame, node, each) for each in states]
         return []

@@ -142,7 +142,7 @@ def merged(states: Iterable[State]) -> list[State]:
             facts = {k: a if a is b else a.joined(b) for k, a, b in shared}
             found[identity] = first.knowing({k: v for k, v in facts.items() if v != ANY})
     if len(found) > MAX_STATES:
-        raise Unanalysable("it has too many paths")
+        raise Unanalysable(f"its paths have more different states than the limit of {MAX_STATES}")
     return list(found.values())
 
 
