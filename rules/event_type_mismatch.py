@@ -47,7 +47,7 @@ from collections.abc import Iterator
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.flow.event_ids import MAKERS, EventIds, event_of
 from ascendlint.flow.graph import Call
-from ascendlint.flow.reaching import may_run
+from ascendlint.flow.reaching import MAX_STEPS_TO_CLEAR, may_run
 from ascendlint.flow.resources import EVENT_CALLS, resource_roots
 from ascendlint.flow.roots import Root
 from ascendlint.project import Operator
@@ -72,11 +72,13 @@ def _mismatches(root: Root) -> Iterator[Finding]:
         if is_use and (event := event_of(root, use)):
             for makers in ids.makers(use.arguments[-1], use):
                 if all(event_of(root, maker) not in (event, "") for maker in makers):
-                    if not may_run(root, use):
-                        break
                     key = makers[0].site.place, event, use.name == "ReleaseEventID"
                     wrong[key].append((makers[0], use))
-    for (maker, first), *others in wrong.values():
+    is_small = len(root.steps.next) <= MAX_STEPS_TO_CLEAR
+    for uses in wrong.values():
+        if is_small and not (uses := [each for each in uses if may_run(root, each[1])]):
+            continue
+        (maker, first), *others = uses
         yield _finding(root, maker, first, [use for _, use in others])
 
 

@@ -42,7 +42,8 @@ def is_up_to_host(root: Root, paths: Paths, slip: Slip) -> bool:
         return any(isinstance(atom, Operation) and type_test(atom.symbol) for atom in atoms)
 
     def picks_mode(test: Test) -> bool:
-        return all(root.trace.is_setting(_compared(atom)) for atom in atoms_of(test.condition))
+        compared = list(map(_compared, atoms_of(test.condition)))
+        return bool(compared) and all(map(root.trace.is_setting, compared))
 
     return root.is_entry and all(paths.needs_turn(slip, each) for each in (picks_type, picks_mode))
 

@@ -19,13 +19,11 @@ from ascendlint.flow.queue_doubts import (
 from ascendlint.flow.queue_machine import Kind, QueueMachine, Slip
 from ascendlint.flow.queue_paths import Paths, loops_of
 from ascendlint.flow.queues import Queue, Queues
-from ascendlint.flow.reaching import is_reached
+from ascendlint.flow.reaching import MAX_STEPS_TO_CLEAR, is_reached
 from ascendlint.flow.roots import Root
 from ascendlint.flow.slicing import Slice
 from ascendlint.flow.states import Solution
 from ascendlint.flow.tensors import GIVES, Use
-
-MAX_STEPS_TO_CLEAR = 2_500  # behind more steps, guards are not followed just to lift a doubt
 
 _UP_TO_HOST = "goes wrong here only if the host picks a certain mode for a certain data type"
 
@@ -158,13 +156,12 @@ class _Judge:
             is_unavoidable = paths.is_unavoidable(slip)
             turn = None if is_unavoidable else turn
             is_certain = is_refined and self._is_counted
-            if slip.kind is Kind.LEAK and is_up_to_host(root, paths, slip):
-                yield self._skip(self._site(slip), _UP_TO_HOST)
-                continue
             if slip.kind is Kind.LEAK:
                 assert isinstance(slip.step, Call)
                 is_certain &= not (may_repeat and slip.step.name == "DeQue")
-                yield from self._leak(slip.step, starved, is_unavoidable, is_certain, turn)
+                for leak in self._leak(slip.step, starved, is_unavoidable, is_certain, turn):
+                    is_excused = not is_unavoidable and is_up_to_host(root, paths, slip)
+                    yield self._skip(leak.site, _UP_TO_HOST) if is_excused else leak
             elif slip.kind is not Kind.STARVED and not (starved and slip.kind is Kind.NOT_HELD):
                 causes = tuple(c for c in (*queue.calls, *queue.elsewhere) if c in slip.causes)
                 site = self._site(slip)

@@ -6,6 +6,7 @@ probably impossible. What goes wrong only beyond such a side is not believed.
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from ascendlint.flow.detours import Turn
 from ascendlint.flow.graph import Call, Region, Step, Test
@@ -47,8 +48,8 @@ class Paths:
         """Each with the last turn on the way to it."""
         if not self.slips:
             return {}
-        found = dict(self._search(past_repeats=False))
-        for slip, turn in self._search(past_repeats=True):
+        found = dict(self._search(partial(self._is_doubtful, past_repeats=False)))
+        for slip, turn in self._search(partial(self._is_doubtful, past_repeats=True)):
             if slip.kind not in _COUNTS or self._has_no_rival_loop(slip.step):
                 found.setdefault(slip, turn)
         for slip in self.slips:
@@ -57,18 +58,17 @@ class Paths:
         return found
 
     def needs_turn(self, slip: Slip, is_wanted: Callable[[Test], bool]) -> bool:
-        """Whether every believed path to a slip takes the same side of one of some tests."""
-        tests = (step for step in self._machine.outline.next if isinstance(step, Test))
-        places = dict.fromkeys(test.site.node for test in tests if test.site and is_wanted(test))
-        return any(
-            all(slip != other for other, _ in self._search(True, barred=(place, side)))
-            for place in places
-            for side in (0, 1)
-        )
+        """Whether every path to a slip, believed or not, takes one side of one of some tests."""
 
-    def _search(
-        self, past_repeats: bool, barred: tuple[Node, int] | None = None
-    ) -> Iterator[tuple[Slip, Turn | None]]:
+        def is_needed(place: Node, side: int) -> bool:
+            found = self._search(lambda t, s: s == side and bool(t.site and t.site.node is place))
+            return all(slip != other for other, _ in found)
+
+        tests = self._machine.outline.of_kind(Test)
+        places = dict.fromkeys(test.site.node for test in tests if test.site and is_wanted(test))
+        return any(is_needed(place, side) for place in places for side in (0, 1))
+
+    def _search(self, is_barred: Callable[[Test, int], bool]) -> Iterator[tuple[Slip, Turn | None]]:
         machine, graph = self._machine, self._solution.slice
         turns: dict[Arrival, Turn | None] = {(graph.start, machine.first): None}
         pending, seen = list(turns), set[Slip]()
@@ -85,9 +85,7 @@ class Paths:
                 if (step, side, state) not in self._solution.taken:
                     continue
                 if isinstance(step, Test) and step in machine.outline.next:
-                    if self._is_doubtful(step, side, past_repeats):
-                        continue
-                    if step.site and (step.site.node, side) == barred:
+                    if is_barred(step, side):
                         continue
                     if step.site and self._role(step) is not Role.LOOP:
                         turn = step.site, side == 0

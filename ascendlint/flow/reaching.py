@@ -8,6 +8,8 @@ from ascendlint.flow.roots import Root
 from ascendlint.flow.slicing import Slice
 from ascendlint.flow.states import Solution
 
+MAX_STEPS_TO_CLEAR = 2_500  # behind more steps, guards are not followed just to lift a doubt
+
 
 @dataclass(frozen=True)
 class _Reaching:
