@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ascendlint.cli import EXIT_CLEAN, EXIT_FINDINGS, EXIT_TROUBLE
 from ascendlint.cli.linting import complain_of_failures, lint, open_targets
-from ascendlint.cli.output import complain, emit_bytes
+from ascendlint.cli.output import complain, emit
 from ascendlint.cli.progress import progress_bar
 from ascendlint.engine import Result, run
 from ascendlint.fix import Plan, plan_fixes, unified_diff
@@ -38,7 +38,7 @@ def show_diff(arguments: argparse.Namespace) -> int:
         unified_diff(display_path(path), old.data, old.encode(text))
         for path, (old, text) in sorted(files.items())
     )
-    emit_bytes(patch, arguments.output_file)
+    emit(patch, arguments.output_file)
     _tell_refusals(plan)
     settled = {*plan.fixed, *plan.refused}
     rest = Result(findings=[f for f in result.findings if f not in settled], fixed=len(plan.fixed))

@@ -19,25 +19,17 @@ def is_terminal(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
-def emit(report: str, output_file: str | None = None) -> None:
+def emit(report: str | bytes, output_file: str | None = None) -> None:
+    """A patch comes as bytes, since none of it may be re-encoded and no line end changed."""
     try:
-        if output_file:
-            save(output_file, report.encode("utf-8", "backslashreplace"))
-        else:
+        if not output_file:
             _write(sys.stdout, report)
+        elif isinstance(report, bytes):
+            save(output_file, report)
+        else:
+            save(output_file, report.encode("utf-8", "backslashreplace"))
     except OSError as error:
         raise UserError(f"cannot write {output_file or 'the report'}: {error.strerror}") from error
-
-
-def emit_bytes(data: bytes, output_file: str | None = None) -> None:
-    """For a patch, in which no byte may be re-encoded and no line end changed."""
-    try:
-        if output_file:
-            save(output_file, data)
-        else:
-            _write(sys.stdout, data)
-    except OSError as error:
-        raise UserError(f"cannot write {output_file or 'the patch'}: {error.strerror}") from error
 
 
 def complain(message: str) -> None:

@@ -10,7 +10,7 @@ from ascendlint.rules import all_rules, default_rules
 from ascendlint.syntax.nolint import Suppression
 
 # This rule sees one operator and no other rule's findings, so it only names suspects.
-_UNUSED = "unused-suppression"
+UNUSED = "unused-suppression"
 
 
 class Suppressions:
@@ -34,7 +34,7 @@ class Suppressions:
             for each in found
             if each not in used and self._was_tried(each)
         }
-        return [each for each in findings if each.rule != _UNUSED or each.place in idle]
+        return [each for each in findings if each.rule != UNUSED or each.place in idle]
 
     def _was_tried(self, suppression: Suppression) -> bool:
         """Whether its rules ran, and saw everything, in each operator that compiles its file."""

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from ascendlint.engine import Target
 from ascendlint.engine.analyse import Analysis, analyse
+from ascendlint.engine.suppress import UNUSED
 from ascendlint.finding import Finding, Fix
 from ascendlint.fix.change import Change
 from ascendlint.fix.verify import State, verify
 from ascendlint.project import Project
 from ascendlint.rules import default_rules
-
-_NAMES_SUSPECTS_ONLY = "unused-suppression"
 
 
 class Draft:
@@ -20,7 +19,7 @@ class Draft:
         self.texts = dict(texts)
         self._project = target.project.edited(texts)
         # A fix must not break a rule that is not selected, nor a file that is not reported on.
-        rules = (target.settings.rules | default_rules()) - {_NAMES_SUSPECTS_ONLY}
+        rules = (target.settings.rules | default_rules()) - {UNUSED}
         self._settings = replace(target.settings, rules=rules, confirm=False)
         self._everything = frozenset(target.project.surveys)
         self._analyses: dict[str, Analysis] = {}

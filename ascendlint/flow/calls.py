@@ -92,7 +92,7 @@ def _method(
         found = frame.scope.beside(frame.body.function, node.name)
         if found:
             return _enter(frame, found, receiver, arguments, node)
-    receiver.uses.add(node.name)
+    receiver.uses |= {node.name}
     if node.name not in frame.protocol.readers and frame.protocol.is_in_doubt(receiver):
         frame.run.unfollowed.add(node.name)
         frame.run.unseen_methods.update((t.name, node.name) for t in receiver.types if not used)
@@ -109,7 +109,7 @@ def _function(frame: Frame, name: n.Name, arguments: list[Term], node: n.Call, u
     if site and (f"{node.name}()" in frame.protocol.actions or node.name in REGISTRATIONS):
         for argument in arguments:
             if isinstance(argument, Object):
-                argument.uses.add(f"{node.name}()")
+                argument.uses |= {f"{node.name}()"}
                 frame.graph.add(Act(argument, f"{node.name}()", site))
         return None
     if node.name == "TILING_KEY_IS" and arguments:

@@ -42,7 +42,7 @@ class Object:
     index: Term = None  # which element of its parent it is
     made_by: Call | None = None  # if it is what a recorded call returns
     members: dict[str, Object] = field(default_factory=dict)
-    uses: set[str] = field(default_factory=set)  # the methods called on it, and members assigned
+    uses: frozenset[str] = frozenset()  # the methods called on it, and members assigned
 
     def __repr__(self) -> str:
         return self.name

@@ -15,9 +15,10 @@ from ascendlint.flow.graph import Act, Create, Lose, Step, Test
 from ascendlint.flow.objects import Object
 from ascendlint.flow.slicing import Slice
 from ascendlint.flow.trace import Trace
-from ascendlint.project.overloads import Callee
+from ascendlint.project.overloads import Callee, inherit_defaults
 from ascendlint.project.scope import Scope, Type
 from ascendlint.syntax.declarations import Function
+from ascendlint.syntax.names import Segment
 
 
 @dataclass
@@ -139,6 +140,7 @@ def _build(context: Context, setup: list[Function], choices: list[Function]) -> 
     def enter(function: Function) -> None:
         found = [each for each in scope.member(function.name) if each.declaration is function]
         outer = found[0].scope if found else Scope.around(context.unit, function)
+        inherit_defaults(function, outer.lookup([Segment(function.name)]))
         calls.inline(frame, Callee(function, outer.enter(function, None)), this, [], None)
 
     graph, ends = frame.graph, []

@@ -181,7 +181,7 @@ def _act_on_member(frame: Frame, variable: Object, value: Term, assignment: n.As
         return
     for part in variable.lineage():
         if not frame.protocol.actions.isdisjoint((f"{path} = true", f"{path} = false")):
-            part.uses.add(path)
+            part.uses |= {path}
             acts = (Act(part, f"{path} = {spelled}", site) for spelled in ("true", "false"))
             graph.add_either(value, *acts)
         path = f".{part.name}{path}"

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from ascendlint.engine import Target
 from ascendlint.engine.baseline_file import Baseline, read_baseline
+from ascendlint.engine.suppress import UNUSED
 from ascendlint.errors import UserError
 from ascendlint.finding import Skip
 from ascendlint.project import Operator, Project
@@ -75,7 +76,7 @@ class Workspace:
             " `ascendlint check` takes them all"
         )
         # A suppression may be there for one of the others.
-        settings = replace(settings, rules=settings.rules - {"unused-suppression"})
+        settings = replace(settings, rules=settings.rules - {UNUSED})
         return replace(target, settings=settings, unreadable=(Skip(path, 1, reason),))
 
 

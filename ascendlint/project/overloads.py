@@ -22,12 +22,7 @@ def overloads(
     callees = []
     for body, outer in functions:
         if body.body:
-            prototypes = [
-                other
-                for other, _ in functions
-                if not other.body and len(other.parameters) == len(body.parameters)
-            ]
-            _inherit_defaults(body, prototypes)
+            prototypes = inherit_defaults(body, candidates)
             if _takes(body, len(given)) and (callee := _bind(body, outer, explicit, prototypes)):
                 callees.append(callee)
     if len(callees) < 2:
@@ -41,11 +36,18 @@ def constructors(inside: Scope, given: Sequence[Sequence[Type]]) -> list[Callee]
     return overloads([found for found in inside.member(name) if found.scope is inside], given)
 
 
-def _inherit_defaults(body: Function, prototypes: Sequence[Function]) -> None:
-    """Default arguments are written on the prototype alone."""
+def inherit_defaults(body: Function, candidates: Sequence[Found]) -> list[Function]:
+    """Default arguments are written on the prototype alone. Gives the body's prototypes."""
+    prototypes = [
+        other
+        for other, _ in candidates
+        if isinstance(other, Function) and not other.body
+        if len(other.parameters) == len(body.parameters)
+    ]
     for prototype in prototypes[:1]:
         for own, declared in zip(body.parameters, prototype.parameters, strict=True):
             own.value = own.value or declared.value
+    return prototypes
 
 
 def _takes(function: Function, count: int) -> bool:
