@@ -25,7 +25,7 @@ Limits: a key that comes from a shape, a lambda, a template argument or a functi
 unknown, and gives no finding. In a large host, functions that only check the input are not read.
 A key counts as built if any chip or data type builds it, except that the host files of the
 register-based chips (`arch35`) are held against their own kernel file. Template keys are left to
-`tiling-key-template`.
+`tiling-key-template`. A tiling function with too many paths to follow is listed as skipped.
 
 ## Bad
 

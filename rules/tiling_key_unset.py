@@ -15,7 +15,7 @@ key 0 the launch fails, and if it is, the code for key 0 runs whether or not it 
 
 Helpers are followed, and tests of the same quantity are taken to agree. Limits: in a large
 host, a function that has nothing to do with the key is not read, so a case that it turns down may
-still be reported.
+still be reported. A tiling function with too many paths to follow is listed as skipped.
 
 ## Bad
 
