@@ -46,6 +46,7 @@ from functools import cache
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.keys.arms import OpenArm, key_arms
 from ascendlint.keys.built import KEY_TESTS, KEY_VARIABLE, Key, Keys
+from ascendlint.keys.dispatch import ends_in_return
 from ascendlint.project import Operator
 from ascendlint.project.bodies import Body, Unreadable
 from ascendlint.rules._keys import keyed_units
@@ -108,13 +109,10 @@ def _if_chains(keys: Keys, body: Body) -> Iterator[list[_Branch]]:
             failed |= {each.body: chain for each in node.branches if not each.condition}
         for statement in node.statements if isinstance(node, n.Block) else ():
             failed[statement] = before
-            if isinstance(statement, n.If) and all(_returns(b.body) for b in statement.branches):
+            if isinstance(statement, n.If) and all(
+                ends_in_return(b.body) for b in statement.branches
+            ):
                 before = before + branches(statement)
-
-
-def _returns(body: n.Statement) -> bool:
-    last = body.statements[-1:] if isinstance(body, n.Block) else [body]
-    return any(isinstance(each, n.Return) for each in last)
 
 
 def _arm_chains(keys: Keys) -> Iterator[list[_Branch]]:

@@ -63,7 +63,7 @@ from functools import cache
 
 from ascendlint.edits.key_test import insert_if, name_key
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
-from ascendlint.keys.built import KEY_TESTS, Key, Keys, KeyUse
+from ascendlint.keys.built import KEY_TESTS, Key, Keys, KeyUse, keys_of
 from ascendlint.keys.dispatch import Dispatch, key_tests
 from ascendlint.project import Operator
 from ascendlint.project.bodies import Body, Unreadable
@@ -84,8 +84,8 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
 
     @cache
     def verdicts_of(root: str) -> list[Verdicts]:
-        variants = project.operator(project.folder_of(root)).variants(root)
-        return [_judge_unit(Keys(unit), skips) for unit in variants]
+        owner = operator if root in operator.files else project.operator(project.folder_of(root))
+        return [_judge_unit(keys_of(unit), skips) for unit in owner.variants(root)]
 
     roots = operator.roots_mentioning("|".join(KEY_TESTS), r"else\b(?!\s+if\b)")
     for place in sorted({place for root in roots for each in verdicts_of(root) for place in each}):

@@ -56,7 +56,7 @@ from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.keys.template_checks import Fault, declaration_faults, selection_faults
 from ascendlint.keys.template_keys import DECLARE, Group, TemplateKeys, template_keys
 from ascendlint.keys.template_requests import REQUEST, Request, requests_in
-from ascendlint.layout.tiling_uses import units_of
+from ascendlint.layout.sides import units_of
 from ascendlint.project import Operator
 from ascendlint.project.scope import Scope
 from ascendlint.project.unit import Unit

@@ -73,6 +73,7 @@ from ascendlint.fields.host import TILING_REGISTRATION, Host, host_mentions, hos
 from ascendlint.fields.saving import BIND, SAVE, SIZE, SIZERS, Site
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.layout import Struct
+from ascendlint.layout.registrations import sent_structs
 from ascendlint.project import Operator
 
 RULE = Rule("tiling-not-saved")
@@ -117,17 +118,13 @@ def _absences(operator: Operator, host: Host, sites: Sequence[Site]) -> Iterator
 
 
 def _registered(operator: Operator, host: Host) -> Iterator[Struct]:
-    """The structs that an operator sends; `<Name>Op` registers one that is only nested."""
+    """The structs that an operator sends, and not those that are only nested."""
     types = "|".join(definition.type for definition in operator.definitions)
     is_sent = re.compile(rf"(?:{types})(?:_\d+)?" if types else r"\w+").fullmatch
     macros = [struct for struct in host.structs.by_place.values() if struct.is_macro]
-    names = {
-        call.arguments[1].text
-        for path in {*operator.host_files, *(struct.place.path for struct in macros)}
-        for call in operator.project.file(path).invocations("REGISTER_TILING_DATA_CLASS")
-        if len(call.arguments) == 2 and call.arguments[0].text != f"{call.arguments[1].text}Op"
-        if is_sent(call.arguments[0].text)
-    }
+    paths = {*operator.host_files, *(struct.place.path for struct in macros)}
+    sent = (each for path in paths for each in sent_structs(operator.project.file(path)))
+    names = {struct for name, struct in sent if is_sent(name)}
     return (struct for struct in macros if struct.name in names)
 
 

@@ -4,7 +4,7 @@ import re
 
 from ascendlint.edits.lines import insertion
 from ascendlint.finding import Fix
-from ascendlint.keys.built import KEY_TESTS, KeyedBuild, Keys
+from ascendlint.keys.built import KEY_TESTS, KeyedBuild, Keys, keys_of
 from ascendlint.keys.dispatch import Dispatch
 from ascendlint.keys.host_keys import host_keys
 from ascendlint.project.bodies import Body
@@ -35,7 +35,7 @@ def _only_key_left(keys: Keys, given: frozenset[str]) -> int | None:
     built = {build.key for build in keys.builds(given)}
     for other in operator.roots_mentioning("|".join(KEY_TESTS)):
         if other != root and operator.definitions_of(other) == operator.definitions_of(root):
-            built |= {b.key for unit in operator.variants(other) for b in Keys(unit).builds()}
+            built |= {b.key for unit in operator.variants(other) for b in keys_of(unit).builds()}
     left = {each.key for each in host_keys(operator, root)} - built
     is_known = not any(isinstance(key, str) for key in built)
     return left.pop() if is_known and len(left) == 1 else None

@@ -3,9 +3,9 @@
 import re
 
 from ascendlint.layout import Struct
+from ascendlint.layout.sides import in_kernel_folder
 from ascendlint.project import Operator, Project
 from ascendlint.project.includes import closure
-from ascendlint.project.places import KERNEL, side_folder
 from ascendlint.syntax.declarations import Class, Function, Variable
 from ascendlint.syntax.file import SourceFile
 
@@ -19,7 +19,7 @@ def is_read_by_hand(operator: Operator, struct: Struct) -> bool:
         path
         for user in project.operators_around([struct.place.path])
         for path in user.files
-        if (side_folder(path) or "").endswith(KERNEL) or project.surveys[path].has_entry
+        if in_kernel_folder(path) or project.surveys[path].has_entry
         if not project.unit_test_folder(path)
     ]
     files = map(project.file, closure(kernels, project.includes.included))

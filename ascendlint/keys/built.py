@@ -13,8 +13,10 @@ from typing import NamedTuple
 
 from ascendlint.errors import Unanalysable
 from ascendlint.finding import Skip
+from ascendlint.keys.template_keys import DECLARE, SELECT
 from ascendlint.project.bodies import Expanded
 from ascendlint.project.macro_calls import with_wrappers
+from ascendlint.project.memo import once
 from ascendlint.project.scope import Bound, Scope
 from ascendlint.project.unit import Unit
 from ascendlint.source import Place
@@ -36,7 +38,6 @@ DEFAULT_KEY = 0
 _SPELT_OUT = f"{KEY_VARIABLE} == ("  # what a test expands to, and what the build searches for
 _KEY_TEST = re.compile(rf"\b(?:(?:{'|'.join(KEY_TESTS)})\s*\(|{KEY_VARIABLE} +== +\()")
 _DECIMAL = re.compile(r"(?:0|[1-9]\d*)[uUlL]*")
-_TEMPLATE_MACROS = ("ASCENDC_TPL_ARGS_DECL", "ASCENDC_TPL_SEL")
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +90,7 @@ class Keys:
     @cached_property
     def are_templates(self) -> bool:
         """Whether `ASCENDC_TPL_*` combinations replace the keys that the text names."""
-        if all(map(self._is_invoked, _TEMPLATE_MACROS)):
+        if all(map(self._is_invoked, (DECLARE, SELECT))):
             return True
         # A templated entry needs them, so they are in the header that is out of sight.
         entries = (f for file in self._testing_files for f in file.functions if f.is_entry)
@@ -177,6 +178,11 @@ class Keys:
             return None
         is_variable = re.search(rf"\w\s+{argument}\s*[=,;>){{]", file.bare)
         return None if is_variable else argument
+
+
+@once
+def keys_of(unit: Unit) -> Keys:
+    return Keys(unit)
 
 
 def holds_for(condition: str, key: int) -> bool | None:

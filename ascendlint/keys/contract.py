@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from ascendlint.keys.built import DEFAULT_KEY, Keys
+from ascendlint.keys.built import DEFAULT_KEY, Keys, keys_of
 from ascendlint.keys.host_keys import Certainty, HostKey, host_keys
 from ascendlint.keys.host_paths.declared import REGISTER_BASED
 from ascendlint.keys.template_keys import template_keys
@@ -25,7 +26,7 @@ class Kernel:
     entry: Place
     units: list[Keys]
 
-    @property
+    @cached_property
     def built(self) -> set[int] | None:
         """None if some keys are out of sight, or come from templates."""
         keys = {build.key for each in self.units for build in each.builds()}
@@ -73,7 +74,7 @@ def kernels(operator: Operator, paths: Sequence[str]) -> Iterator[Kernel]:
         units = operator.variants(path)
         entries = (unit.place(f) for unit in units for f in unit.functions if f.is_entry)
         if entry := next(entries, None):
-            yield Kernel(path, entry, [Keys(unit) for unit in units])
+            yield Kernel(path, entry, [keys_of(unit) for unit in units])
 
 
 def unbuilt_keys(operator: Operator, paths: Sequence[str], *, thorough: bool) -> list[Unbuilt]:
@@ -81,24 +82,24 @@ def unbuilt_keys(operator: Operator, paths: Sequence[str], *, thorough: bool) ->
     keys = [
         each for each in host_keys(operator, paths[0], thorough=thorough) if each.key is not None
     ]
-    group = [(kernel, kernel.built) for kernel in kernels(operator, paths)] if keys else []
+    group = list(kernels(operator, paths)) if keys else []
+    register_based = [kernel for kernel in group if _is_register_based(operator, kernel.path)]
     found, is_whole = [], _has_every_file(operator, paths)
     for tiler in dict.fromkeys(key.tiler for key in keys):
-        if _is_register_based(operator, tiler) and REGISTER_BASED not in operator.chips_of(
-            paths[0]
-        ):
-            continue
+        meant = group
+        if _is_register_based(operator, tiler):
+            if REGISTER_BASED not in operator.chips_of(paths[0]):
+                continue
+            meant = register_based or group
         own = [key for key in keys if key.tiler == tiler]
-        meant = [each for each in group if _is_register_based(operator, each[0].path)]
-        meant = meant if meant and _is_register_based(operator, tiler) else group
-        built = {key for _, each in meant for key in each or ()}
+        built = {key for kernel in meant for key in kernel.built or ()}
         handled = [key for key in own if key.key in built]
         for key in (key for key in own if key.key not in built and built):
             # Beside a kernel whose keys are not known, only the company it keeps places a key.
             beside = [each for each in handled if each.place == key.place and each.key]
-            if beside or (is_whole and all(each is not None for _, each in meant)):
+            if beside or (is_whole and all(each.built is not None for each in meant)):
                 numbers = {each.key for each in handled}
-                kernel, _ = max(meant, key=lambda each: len(numbers & (each[1] or set())))
+                kernel = max(meant, key=lambda each: len(numbers & (each.built or set())))
                 used = {origin for each in handled for origin in each.origins}
                 is_only_gap = _is_only_gap(operator, key, keys, kernel.built or set())
                 found.append(Unbuilt(key, kernel, not used.issuperset(key.origins), is_only_gap))

@@ -23,6 +23,11 @@ def key_tests(root: n.Node) -> list[n.Call]:
     return [node for node in n.walk(root) if isinstance(node, n.Call) and node.name in KEY_TESTS]
 
 
+def ends_in_return(body: n.Statement) -> bool:
+    last = body.statements[-1:] if isinstance(body, n.Block) else [body]
+    return any(isinstance(each, n.Return) for each in last)
+
+
 class Dispatch:
     """Follows some builds of a unit through its branches, early returns and calls."""
 

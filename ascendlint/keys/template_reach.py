@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import islice, product
 
+from ascendlint.keys.dispatch import ends_in_return
 from ascendlint.keys.template_keys import Group
 from ascendlint.project.bodies import Body
 from ascendlint.project.scope import Scope
@@ -99,15 +100,10 @@ def _tests(root: n.Node, target: n.Node) -> Iterator[Test]:
                 yield earlier.condition, False
             elif isinstance(earlier, n.If):
                 for branch in earlier.branches:
-                    if branch.condition and _returns(branch.body):
+                    if branch.condition and ends_in_return(branch.body):
                         yield branch.condition, False
         if isinstance(node, n.Branch) and node.condition and inner is node.body:
             yield node.condition, True
         elif isinstance(node, n.Switch):  # its cases are not followed, so this never passes
             yield n.Unknown(node.start, node.end, [node.subject]), True
         node = inner
-
-
-def _returns(statement: n.Statement) -> bool:
-    last = statement.statements[-1:] if isinstance(statement, n.Block) else [statement]
-    return any(isinstance(each, n.Return) for each in last)

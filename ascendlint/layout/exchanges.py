@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from ascendlint.finding import Skip
-from ascendlint.keys.built import KEY_VARIABLE, Keys
+from ascendlint.keys.built import KEY_VARIABLE, keys_of
 from ascendlint.keys.dispatch import Dispatch
 from ascendlint.keys.template_keys import template_keys
 from ascendlint.keys.template_reach import TemplateReach, Test, tests_before
@@ -14,6 +14,7 @@ from ascendlint.layout import registrations as calls
 from ascendlint.layout.fills import Fills, KeyPattern
 from ascendlint.layout.reads import Read, Use, reads_in
 from ascendlint.layout.records import Struct
+from ascendlint.layout.sides import kernels_of
 from ascendlint.layout.tiling_uses import plain_structs_at
 from ascendlint.project import Operator
 from ascendlint.project.bodies import Body, Unreadable
@@ -67,7 +68,7 @@ class _Key:
 
 @once
 def exchanges(operator: Operator) -> list[Exchange | Skip]:
-    fills, roots = Fills(operator), calls.kernels_of(operator)
+    fills, roots = Fills(operator), kernels_of(operator)
     kernels = (_Kernel(operator, u, fills) for root in roots for u in operator.variants(root))
     return [each for kernel in kernels for each in kernel.exchanges()]
 
@@ -75,7 +76,7 @@ def exchanges(operator: Operator) -> list[Exchange | Skip]:
 class _Kernel:
     def __init__(self, operator: Operator, unit: Unit, fills: Fills) -> None:
         self._operator, self._unit, self._fills = operator, unit, fills
-        self._calls, self._keys = calls.kernel_calls(unit), Keys(unit)
+        self._calls, self._keys = calls.kernel_calls(unit), keys_of(unit)
         uses_host = self._calls.uses_macro_structs
         self._host = calls.registered_for(operator, unit) if uses_host else []
         self._named, self._is_followed = cache(self._structs_of), cache(self._is_near_key_tests)
@@ -161,7 +162,7 @@ class _Kernel:
     def _only_rivals_read(self, name: str, here: frozenset[str]) -> bool:
         readers = {
             unit is self._unit and not contradict(call.conditions | here)
-            for root in calls.kernels_of(self._operator)
+            for root in kernels_of(self._operator)
             for unit in self._operator.variants(root)
             for call in calls.kernel_calls(unit).reads
             if call.arguments[0] == name
@@ -212,7 +213,7 @@ class _Kernel:
         if isinstance(source, MacroCall):
             structs = plain_structs_at(self._unit, path, source.offset, calls.struct_text(source))
         else:
-            structs = calls.structs_named(self._operator, source.struct, path)
+            structs = calls.macro_structs_named(self._operator, source.struct, path)
         return [Named(struct, source.place) for struct in structs]
 
     def _filled(self, key: KeyPattern | None) -> list[Named]:

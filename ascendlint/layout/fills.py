@@ -9,7 +9,8 @@ from functools import cached_property
 from ascendlint.keys.host_keys import host_keys
 from ascendlint.keys.template_requests import REQUEST, requests_in
 from ascendlint.layout.records import Struct
-from ascendlint.layout.registrations import host_side, structs_named
+from ascendlint.layout.registrations import macro_structs_named
+from ascendlint.layout.sides import host_side
 from ascendlint.layout.tiling_uses import plain_structs_at
 from ascendlint.project import Operator
 from ascendlint.project.includes import closure
@@ -138,7 +139,7 @@ class Fills:
     def _resolve(self, fill: Fill) -> list[Struct]:
         path = fill.place.path
         if fill.is_macro:
-            return structs_named(self._operator, fill.spelling, path)
+            return macro_structs_named(self._operator, fill.spelling, path)
         return plain_structs_at(self._operator.unit(path, None), path, fill.offset, fill.spelling)
 
     def _plain_keys(self, kernel: str) -> list[tuple[KeyPattern, Place]]:

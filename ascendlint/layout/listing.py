@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable, Iterator
 from ascendlint.layout.macro_structs import macro_structs
 from ascendlint.layout.plain_structs import ANONYMOUS, PlainStructs
 from ascendlint.layout.records import Struct
-from ascendlint.layout.tiling_uses import TILING_USE, tiling_uses, units_of
+from ascendlint.layout.sides import units_of
+from ascendlint.layout.tiling_uses import TILING_USE, tiling_uses
 from ascendlint.project import Operator, Project
 from ascendlint.project.includes import closure
 from ascendlint.project.scope import Scope

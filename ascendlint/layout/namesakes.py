@@ -4,9 +4,11 @@ import re
 
 from ascendlint.layout.macro_structs import macro_structs
 from ascendlint.layout.records import Field, Form, Struct
+from ascendlint.layout.registrations import Registration, sent_structs
 from ascendlint.project import Operator, Project, sdk
 from ascendlint.project.includes import closure
 from ascendlint.project.places import folders
+from ascendlint.source import Place
 from ascendlint.syntax.arms import Arm, exclusive
 
 
@@ -16,15 +18,17 @@ def namesakes(operator: Operator, name: str) -> list[Struct]:
     return [struct for path in paths for struct in macro_structs(operator, path, name)]
 
 
-def built_together(project: Project, first: Struct, second: Struct) -> bool:
+def built_together(
+    project: Project, first: Struct | Registration, second: Struct | Registration
+) -> bool:
     if project.build_of(first.place.path) != project.build_of(second.place.path):
         return False
-    return not exclusive(_arms(project, first), _arms(project, second))
+    return not exclusive(_arms(project, first.place), _arms(project, second.place))
 
 
-def _arms(project: Project, struct: Struct) -> list[Arm]:
-    file = project.file(struct.place.path)
-    return file.arms_at(file.source.offset(struct.place.line, struct.place.column))
+def _arms(project: Project, place: Place) -> list[Arm]:
+    file = project.file(place.path)
+    return file.arms_at(file.source.offset(place.line, place.column))
 
 
 def first_difference(first: Struct, second: Struct) -> tuple[Field | None, Field | None] | None:
@@ -50,7 +54,7 @@ def of_one_operator(project: Project, first: Struct, second: Struct) -> bool:
     if project.folder_of(one) != project.folder_of(other):
         return False
     if one == other:
-        return _arms(project, first) != _arms(project, second)
+        return _arms(project, first.place) != _arms(project, second.place)
     owners, other_owners = _registered_for(project, one), _registered_for(project, other)
     if owners and other_owners:
         return not owners.isdisjoint(other_owners)
@@ -58,14 +62,8 @@ def of_one_operator(project: Project, first: Struct, second: Struct) -> bool:
 
 
 def _registered_for(project: Project, path: str) -> set[str]:
-    """The operators that a file registers tiling data for. `<Name>Op` is a nested struct's."""
-    calls = project.file(path).invocations("REGISTER_TILING_DATA_CLASS")
-    pairs = [[argument.text for argument in call.arguments] for call in calls]
-    return {
-        re.sub(r"_\d+$", "", pair[0])
-        for pair in pairs
-        if len(pair) == 2 and pair[0] != f"{pair[1]}Op"
-    }
+    """The operators that a file registers tiling data for."""
+    return {re.sub(r"_\d+$", "", name) for name, _ in sent_structs(project.file(path))}
 
 
 def nesters(operator: Operator, struct: Struct) -> list[tuple[Struct, Field]]:

@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from ascendlint.keys.built import KEY_VARIABLE
 from ascendlint.layout.macro_structs import macro_structs
 from ascendlint.layout.records import Struct
+from ascendlint.layout.sides import host_side
 from ascendlint.project import Operator
 from ascendlint.project.includes import closure
 from ascendlint.project.macro_calls import MacroCall, macro_calls
 from ascendlint.project.memo import once
 from ascendlint.project.operator import snake_case
-from ascendlint.project.places import KERNEL, is_header, side_folder
+from ascendlint.project.places import is_header
 from ascendlint.project.unit import Unit
 from ascendlint.source import Place
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.constants import evaluate
+from ascendlint.syntax.file import SourceFile
 from ascendlint.syntax.integers import INT, ULONG
 from ascendlint.syntax.lower import parse_expression
 
@@ -40,6 +42,10 @@ class Registration:
         return self.name if self.key is None else self.name.rpartition("_")[0]
 
     @property
+    def is_for_nesting(self) -> bool:
+        return self.name == f"{self.struct}Op"
+
+    @property
     def key(self) -> int | None:
         """The build looks a key up as text, so only plain decimal is one."""
         digits = re.search(r"_(0|[1-9][0-9]{0,19})$", self.name)
@@ -61,29 +67,6 @@ class KernelCalls:
         return not (self.defaults or self.keyed or self.opts_out)
 
 
-def host_side(operator: Operator) -> list[str]:
-    """The operator's files outside `op_kernel` and its unit tests, and all that they include."""
-    project = operator.project
-    own = (path for path in operator.files if not _in_kernel_folder(path))
-    return closure((p for p in own if not project.unit_test_folder(p)), project.includes.included)
-
-
-def _in_kernel_folder(path: str) -> bool:
-    return (side_folder(path) or "").endswith(KERNEL)
-
-
-def kernels_of(operator: Operator) -> list[str]:
-    """A source in `op_kernel` counts too, since a macro may hide its `__global__`."""
-    project = operator.project
-    entries = (
-        path
-        for path in operator.files
-        if project.surveys[path].has_entry or (_in_kernel_folder(path) and not is_header(path))
-    )
-    roots = (root for path in entries for root in project.roots_of(path) if root in operator.files)
-    return [root for root in dict.fromkeys(roots) if not project.unit_test_folder(root)]
-
-
 @once
 def registrations(operator: Operator) -> list[Registration]:
     return registrations_in(operator, host_side(operator))
@@ -102,7 +85,13 @@ def registrations_in(operator: Operator, paths: list[str]) -> list[Registration]
     return sorted(found.values(), key=lambda each: (not is_header(each.place.path), each.place))
 
 
-def structs_named(operator: Operator, name: str, seen_from: str) -> list[Struct]:
+def sent_structs(file: SourceFile) -> list[tuple[str, str]]:
+    """The `Op` or `Op_<key>` and the struct of each registration that is written out in a file."""
+    calls = (call.arguments for call in file.invocations(REGISTER) if len(call.arguments) == 2)
+    return [(name.text, struct.text) for name, struct in calls if name.text != f"{struct.text}Op"]
+
+
+def macro_structs_named(operator: Operator, name: str, seen_from: str) -> list[Struct]:
     """The macro structs of this name that a file includes, or else that its includers do."""
     project, defining = operator.project, operator.project.files_defining(name)
     paths = [p for p in closure([seen_from], project.includes.included) if p in defining]
@@ -112,7 +101,7 @@ def structs_named(operator: Operator, name: str, seen_from: str) -> list[Struct]
 
 def registered_for(operator: Operator, unit: Unit) -> list[Registration]:
     """The host's registrations for a kernel's operator; none if that cannot be told."""
-    found = [each for each in registrations(operator) if each.name != f"{each.struct}Op"]
+    found = [each for each in registrations(operator) if not each.is_for_nesting]
     type = operator_type(operator, unit)
     types = {each.operator for each in found}
     if not type and not operator.definitions and len(types) == 1:

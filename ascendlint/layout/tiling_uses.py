@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 from ascendlint.layout.plain_structs import PlainStructs
 from ascendlint.layout.records import Struct
+from ascendlint.layout.sides import units_of
 from ascendlint.project import Operator
-from ascendlint.project.places import KERNEL, side_folder
+from ascendlint.project.macro_calls import with_wrappers
 from ascendlint.project.scope import Bound, Scope, Type
 from ascendlint.project.unit import Unit
 from ascendlint.source import Place
@@ -58,22 +59,14 @@ def tiling_uses(operator: Operator, root: str) -> list[TilingUse]:
     return list(uses.values())
 
 
-def units_of(operator: Operator, root: str) -> list[Unit]:
-    """A kernel is compiled for each of its chips, and anything else once, for the host."""
-    is_kernel = (side_folder(root) or "").endswith(KERNEL)
-    if is_kernel or operator.project.surveys[root].has_entry:
-        return operator.variants(root)
-    return [operator.unit(root, None)]
-
-
 def plain_structs_at(unit: Unit, path: str, offset: int, spelling: str) -> list[Struct]:
     """Each plain struct that a type may mean at a place; nothing if it may mean anything else."""
-    scope, layouts = scope_at(unit, unit.preprocessed.files[path], offset)[0], PlainStructs(unit)
+    scope, layouts = _scope_at(unit, unit.preprocessed.files[path], offset)[0], PlainStructs(unit)
     structs = [layouts.of(type) for type in scope.types(spelling)]
     return list(filter(None, structs)) if all(structs) else []
 
 
-def scope_at(
+def _scope_at(
     unit: Unit, file: SourceFile, offset: int, expansion: str = ""
 ) -> tuple[Scope, Function | None]:
     """The scope at a place, with the local aliases before it and in a macro's expansion."""
@@ -99,13 +92,13 @@ class _Finder:
 
     def uses(self) -> Iterator[TilingUse]:
         seen: set[tuple[str, Function | None, tuple[str, ...], str]] = set()
-        names = re.compile(rf"\b(?:{'|'.join(self._names())})\b")
+        names = re.compile(rf"\b(?:{'|'.join(with_wrappers(_TYPE_ARGUMENT, self._files))})\b")
         for file in self._files:
             for match in self._compiled(names, file):
                 start, end = match.start(), _call_end(file.bare, match.end())
                 text = self._unit.expand(file.bare[start:end], file.path, start)
                 for spelling in _named_types(text):
-                    scope, function = scope_at(self._unit, file, start, text)
+                    scope, function = _scope_at(self._unit, file, start, text)
                     aliases = tuple(b.text for b in scope.bindings.values() if b)
                     key = spelling, function, aliases, file.path
                     if key not in seen:  # an entry may name one struct for hundreds of keys
@@ -120,15 +113,6 @@ class _Finder:
             if struct or type.name.startswith("<"):
                 yield TilingUse(place, spelling, struct)
 
-    def _names(self) -> set[str]:
-        """The vendor's names, and the macros that come down to them."""
-        defines = (d for file in self._files for d in file.directives if d.keyword == "define")
-        bodies = [(m[0], words(d.text)) for d in defines if (m := re.match(r"\w+", d.text))]
-        names = set(_TYPE_ARGUMENT)
-        while wrappers := {name for name, used in bodies if name not in names and used & names}:
-            names |= wrappers
-        return names
-
     def _compiled(self, pattern: re.Pattern[str], file: SourceFile) -> Iterator[re.Match[str]]:
         for match in pattern.finditer(file.bare):
             if self._unit.preprocessed.conditions_at(file.path, match.start()) is not None:
@@ -141,7 +125,7 @@ class _Finder:
         for type in scope.types(spelling):
             sources = list(self._arguments_for(type.name, scope, function)) if hops else []
             for argument, file, offset in sources:
-                yield from self._traced(argument, *scope_at(self._unit, file, offset), hops - 1)
+                yield from self._traced(argument, *_scope_at(self._unit, file, offset), hops - 1)
             if not sources:
                 yield type
 

@@ -85,6 +85,10 @@ class _Search:
         if any(function.name == _CALL_OPERATOR for function in self.leading):
             self.leading = set(unit.functions)
         self.leading_names = {function.name for function in self.leading}
+        self.methods: dict[str, list[Function]] = {}
+        for function in unit.functions:
+            if function.class_name:
+                self.methods.setdefault(function.name, []).append(function)
         self._pending: list[tuple[Doubt, int, _Visit]] = []
         self._order = count()
 
@@ -217,7 +221,7 @@ class _Walk:
     def _guess(self, call: n.Call, given: tuple[Types, ...], here: _Here) -> None:
         """A method of an object of unknown type is followed if only one class has it."""
         unit = self._search.unit
-        methods = [f for f in unit.functions if f.name == call.name and f.class_name]
+        methods = self._search.methods.get(call.name, [])
         if len({method.class_name for method in methods}) == 1:
             found = [Found(method, Scope.around(unit, method)) for method in methods]
             self._enter(overloads(found, given), given, call, here.inner(Doubt.RUN))

@@ -7,6 +7,7 @@ from ascendlint.finding import Finding, Note, Rule, Severity
 from ascendlint.layout import Form, macro_structs
 from ascendlint.layout.fills import Fills
 from ascendlint.layout.macro_context import HEADER, lacks_header, lacks_namespace
+from ascendlint.layout.namesakes import built_together
 from ascendlint.layout.registrations import (
     DEFAULT,
     FOR_KEY,
@@ -14,17 +15,15 @@ from ascendlint.layout.registrations import (
     READ_DEFAULT,
     REGISTER,
     Registration,
-    host_side,
     kernel_calls,
-    kernels_of,
+    macro_structs_named,
     operator_type,
     registrations,
     registrations_in,
-    structs_named,
 )
+from ascendlint.layout.sides import host_side, kernels_of
 from ascendlint.project import Operator
 from ascendlint.project.includes import closure
-from ascendlint.syntax.arms import exclusive
 
 
 def host_findings(rule: Rule, operator: Operator) -> Iterator[Finding]:
@@ -71,21 +70,11 @@ def _nothing_registered(rule: Rule, operator: Operator, host: list[str]) -> Iter
             )
 
 
-def _built_together(operator: Operator, one: Registration, other: Registration) -> bool:
-    project, places = operator.project, (one.place, other.place)
-    files = [project.file(place.path) for place in places]
-    arms = [
-        f.arms_at(f.source.offset(p.line, p.column)) for f, p in zip(files, places, strict=True)
-    ]
-    same_build = project.build_of(one.place.path) == project.build_of(other.place.path)
-    return same_build and not exclusive(*arms)
-
-
 def _repeated(rule: Rule, operator: Operator, found: Sequence[Registration]) -> Iterator[Finding]:
     by_name: dict[str, list[Registration]] = {}
     for each in found:
         earlier = by_name.setdefault(each.name, [])
-        for first in (other for other in earlier if _built_together(operator, each, other)):
+        for first in (other for other in earlier if built_together(operator.project, each, other)):
             is_one_file = first.place.path == each.place.path
             if first.struct != each.struct:
                 fate = f"only one of `{first.struct}` and `{each.struct}` takes effect"
@@ -106,7 +95,7 @@ def _repeated(rule: Rule, operator: Operator, found: Sequence[Registration]) -> 
 
 
 def _keyed(rule: Rule, operator: Operator, found: Sequence[Registration]) -> Iterator[Finding]:
-    defined = {definition.type for definition in operator.definitions}
+    project, defined = operator.project, {definition.type for definition in operator.definitions}
     defaults = {each.name: each for each in reversed(found) if each.key is None}  # the first wins
     told = set()
     for each in (each for each in found if each.name not in defined):
@@ -120,7 +109,7 @@ def _keyed(rule: Rule, operator: Operator, found: Sequence[Registration]) -> Ite
                 yield rule.finding(
                     Severity.WARNING, each.place, message, help=help, symbol=each.name
                 )
-        elif default and default.struct == each.struct and _built_together(operator, each, default):
+        elif default and default.struct == each.struct and built_together(project, each, default):
             yield rule.finding(
                 Severity.WARNING,
                 each.place,
@@ -162,13 +151,11 @@ def _around(operator: Operator, path: str) -> list[Registration]:
 
 
 def _nested(rule: Rule, operator: Operator, found: Sequence[Registration]) -> Iterator[Finding]:
-    tops = {
-        (each.struct, each.place.path): each for each in found if each.name != f"{each.struct}Op"
-    }
+    tops = {(each.struct, each.place.path): each for each in found if not each.is_for_nesting}
     structs = {
         inner.place: inner
         for name, path in tops
-        for struct in structs_named(operator, name, path)
+        for struct in macro_structs_named(operator, name, path)
         for inner in struct.with_nested()
     }
     told = set()

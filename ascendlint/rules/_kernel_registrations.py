@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ascendlint.finding import Finding, Note, Rule, Severity
-from ascendlint.keys.built import KEY_VARIABLE, Keys
+from ascendlint.keys.built import KEY_VARIABLE, Keys, keys_of
 from ascendlint.keys.template_keys import template_keys
 from ascendlint.layout.registrations import (
     DEFAULT,
@@ -12,10 +12,10 @@ from ascendlint.layout.registrations import (
     KernelCalls,
     covers,
     kernel_calls,
-    kernels_of,
     key_expression,
     struct_text,
 )
+from ascendlint.layout.sides import kernels_of
 from ascendlint.project import Operator
 from ascendlint.project.macro_calls import MacroCall
 from ascendlint.project.unit import Unit
@@ -31,7 +31,7 @@ def kernel_findings(rule: Rule, operator: Operator) -> Iterator[Finding]:
             calls = kernel_calls(unit)
             yield from _defaults(rule, unit, calls)
             if calls.keyed:
-                keys = Keys(unit)
+                keys = keys_of(unit)
                 judge = _with_template_keys if keys.are_templates else _with_plain_keys
                 yield from judge(rule, keys, calls)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from ascendlint.keys.built import KEY_TESTS, Key, Keys
+from ascendlint.keys.built import KEY_TESTS, Key, Keys, keys_of
 from ascendlint.project import Operator
 
 MAX_LISTED = 4
@@ -10,7 +10,7 @@ MAX_LISTED = 4
 
 def keyed_units(operator: Operator) -> Iterator[Keys]:
     for root in operator.roots_mentioning("|".join(KEY_TESTS)):
-        yield from map(Keys, operator.variants(root))
+        yield from map(keys_of, operator.variants(root))
 
 
 def listed(keys: Collection[Key]) -> str:
