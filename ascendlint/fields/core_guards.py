@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from ascendlint.fields.code import Code
 from ascendlint.fields.kernel import Kernel, Source, unconverted
+from ascendlint.fields.range_checks import MIRRORED
 from ascendlint.project.includes import closure
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Variable
@@ -17,7 +18,6 @@ MAX_COPIES = 5  # how many assignments a value is followed back through
 
 INDEX_WORDS = ("GetBlockIdx", "get_block_idx", "block_idx")
 
-_MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _COPY = re.compile(r"\b(\w+)\s*(?:=(?!=)|{)([^;{}*+%]*)[;}]")
 _ONLY_WAITS = re.compile("Sync|Barrier|Flag|print", re.IGNORECASE)
 
@@ -74,10 +74,9 @@ def comparisons(kernel: Kernel, code: Code, first_above: int | None) -> Iterator
     for node in code.nodes:
         if isinstance(node, n.Binary) and node.operator in COMPARISONS:
             left, right = (with_offset(code, side) for side in (node.left, node.right))
-            mirrored = _MIRRORED.get(node.operator, node.operator)
             for operator, (index, added), (bound, offset) in (
                 (node.operator, left, right),
-                (mirrored, right, left),
+                (MIRRORED[node.operator], right, left),
             ):
                 found = Comparison(code, node, index, operator, bound, offset - added)
                 if found.first_above == first_above and is_core_index(kernel, code, index):
@@ -133,9 +132,8 @@ def _divides_itself(source: Source) -> bool:
 def idles_upper_cores(comparison: Comparison) -> bool:
     """Whether the cores on its upper side leave, or skip work and get none in its place."""
     code = comparison.code
-    node: n.Node = comparison.node
-    holds = comparison.operator in (">", ">=")  # what `node` is on the upper side
-    for outer in code.around(node):
+    holds = comparison.operator in (">", ">=")  # what the test gives on the upper side
+    for outer in code.around(comparison.node):
         match outer:
             case n.Unary(operator="!"):
                 holds = not holds

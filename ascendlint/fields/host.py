@@ -9,26 +9,25 @@ from ascendlint.fields.code import Code
 from ascendlint.fields.structs import TilingStructs
 from ascendlint.finding import Skip
 from ascendlint.layout import Struct
+from ascendlint.layout.sides import in_kernel_folder
 from ascendlint.project import Operator
 from ascendlint.project.includes import closure
 from ascendlint.project.memo import once
-from ascendlint.project.places import KERNEL, side_folder
 from ascendlint.project.scope import Scope
 from ascendlint.project.unit import Unit, Unreadable
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Declaration, Function
-from ascendlint.syntax.text import IDENTIFIER
+from ascendlint.syntax.file import SourceFile
+from ascendlint.syntax.text import IDENTIFIER, previous_character
 
 TILING_REGISTRATION = r"IMPL_OP\w*\s*\(|\bSetTiling\s*\(|REGISTER_\w*TEMPLATE"
+
+_AFTER_ACCESSOR = re.compile(r"(?<=\b[gs]et_)")
 
 
 @once
 def host_of(operator: Operator) -> "Host":
     return Host(operator)
-
-
-def is_kernel_side(path: str) -> bool:
-    return (side_folder(path) or "").endswith(KERNEL)
 
 
 def host_mentions(operator: Operator, pattern: str) -> bool:
@@ -42,7 +41,7 @@ def _host_roots(operator: Operator) -> list[str]:
     return [
         root
         for root in operator.roots
-        if not is_kernel_side(root) and not project.unit_test_folder(root)
+        if not in_kernel_folder(root) and not project.unit_test_folder(root)
         if project.file(root).mentions("iling|ILING")
     ]
 
@@ -116,7 +115,7 @@ class Host:
 
     def _users_of(self, path: str) -> set[str]:
         users = closure([path], self._project.compiled_into)
-        return {user for user in users if not is_kernel_side(user)}
+        return {user for user in users if not in_kernel_folder(user)}
 
     def code(self, function: Function, unit: Unit | None = None) -> Code | None:
         """None if it does not parse. A function that is not among `functions` needs its unit."""
@@ -175,6 +174,14 @@ class Host:
     def is_used_elsewhere(self, struct: Struct, field: str) -> bool:
         """Whether the host code of another operator sees a struct and names a field."""
         others = sorted(self._users_of(struct.place.path) - self._files.keys())
-        codes = (self._project.file(path).code for path in others)
-        pattern = rf"\b[gs]et_{field}\b|[.>]\s*{field}\b"
-        return any(field in code and re.search(pattern, code) for code in codes)
+        return any(_names_member(self._project.file(path), field) for path in others)
+
+
+def _names_member(file: SourceFile, name: str) -> bool:
+    """After a `.` or `->`, or in an accessor. A search that starts with the name is fast."""
+    mentions = re.finditer(rf"{re.escape(name)}\b", file.code) if name in file.source.text else ()
+    return any(
+        _AFTER_ACCESSOR.match(file.code, each.start())
+        or previous_character(file.code, each.start()) in (".", ">")
+        for each in mentions
+    )

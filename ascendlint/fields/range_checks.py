@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from ascendlint.fields.code import Code, Slot, bare
 from ascendlint.syntax import nodes as n
 
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+
 _HOLDS_WHEN_LARGE = (">", ">=", "!=")
 _LOOKUPS = ("find", "count", "contains")
 
@@ -44,9 +45,9 @@ def _spelled(code: Code, call: n.Call) -> str:
 def range_checks(code: Code) -> Iterator[RangeCheck]:
     for node in code.nodes:
         match node:
-            case n.Binary(operator=symbol, left=left, right=right) if symbol in _MIRRORED:
+            case n.Binary(operator=symbol, left=left, right=right) if symbol in MIRRORED:
                 yield from _compared(code, node, left, symbol, right)
-                yield from _compared(code, node, right, _MIRRORED[symbol], left)
+                yield from _compared(code, node, right, MIRRORED[symbol], left)
             case n.Call(arguments=[*_, value]) if node.name in _LOOKUPS:
                 yield from (RangeCheck(each, None, code) for each in subjects(code, value))
             case n.Switch(subject=value):

@@ -5,19 +5,19 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from ascendlint.fields.code import Code
-from ascendlint.fields.host import is_kernel_side
 from ascendlint.fields.structs import TilingField, TilingStructs
 from ascendlint.finding import Skip
+from ascendlint.layout.registrations import kernel_calls, registered_for, struct_text
+from ascendlint.layout.sides import kernels_of
 from ascendlint.project import Operator
 from ascendlint.project.includes import closure
-from ascendlint.project.places import is_header
+from ascendlint.project.memo import once
 from ascendlint.project.unit import Unit, Unreadable
 from ascendlint.source import Place
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Class, Function, Variable
 
 _MEMBER = re.compile(r"[.>]\s*([A-Za-z_]\w*)")
-_DEFAULT = re.compile(r"REGISTER_TILING_DEFAULT\s*\(\s*([\w:]+)\s*\)")
 
 
 @dataclass(frozen=True)
@@ -27,27 +27,15 @@ class Read:
     is_used: bool  # false if it is only copied to a variable that nothing reads
 
 
-def _is_kernel(operator: Operator, root: str) -> bool:
-    return operator.project.surveys[root].has_entry or (
-        is_kernel_side(root) and not is_header(root)
-    )
-
-
-def _entries(operator: Operator) -> list[str]:
-    project = operator.project
-    roots = (root for root in operator.roots if _is_kernel(operator, root))
-    return [root for root in roots if not project.unit_test_folder(root)]
-
-
 def member_names(operator: Operator) -> set[str]:
     """What the kernels may read, found without parsing them."""
-    paths = closure(_entries(operator), operator.project.includes.included)
+    paths = closure(kernels_of(operator), operator.project.includes.included)
     return {name for p in paths for name in _MEMBER.findall(operator.project.file(p).uncommented)}
 
 
 def reads(operator: Operator, structs: TilingStructs, names: set[str]) -> Iterator[Read | Skip]:
     """The reads of the fields with these names, in the functions that an entry may reach."""
-    for root in _entries(operator):
+    for root in kernels_of(operator):
         for unit in operator.variants(root):
             files = unit.preprocessed.files.values()
             texts = [file.uncommented for file in files]
@@ -72,18 +60,8 @@ def _reached(unit: Unit) -> set[Function]:
 
 def _default_struct(operator: Operator, unit: Unit) -> str:
     """What plain `GET_TILING_DATA` gives; empty if that is not known."""
-    found = {
-        match[1]
-        for file in unit.preprocessed.files.values()
-        for match in _DEFAULT.finditer(file.code)
-        if unit.preprocessed.conditions_at(file.path, match.start()) is not None
-    }
-    types = {definition.type for definition in operator.definitions_of(unit.root)}
-    found = found or {
-        call.arguments[1].text
-        for path in operator.host_files
-        for call in operator.project.file(path).invocations("REGISTER_TILING_DATA_CLASS")
-        if len(call.arguments) == 2 and call.arguments[0].text in types
+    found = set(map(struct_text, kernel_calls(unit).defaults)) or {
+        each.struct for each in registered_for(operator, unit) if each.key is None
     }
     return found.pop() if len(found) == 1 else ""
 
@@ -102,14 +80,19 @@ def _reads_in(code: Code, names: Collection[str]) -> Iterator[Read]:
 
 def _has_rival(code: Code, name: str) -> bool:
     """Whether an object of unknown type may have the member without being tiling data."""
-    return any(
-        not code.structs.declared_by(code.unit, member)
-        for file in code.unit.preprocessed.files.values()
-        for each in file.declarations
-        if isinstance(each, Class) and each.keyword == "struct"
-        for member in each.fields
-        if member.name == name
-    )
+    members = _struct_members(code.unit).get(name, ())
+    return any(not code.structs.declared_by(code.unit, member) for member in members)
+
+
+@once
+def _struct_members(unit: Unit) -> dict[str, list[Variable]]:
+    found: dict[str, list[Variable]] = {}
+    for file in unit.preprocessed.files.values():
+        for each in file.declarations:
+            if isinstance(each, Class) and each.keyword == "struct":
+                for member in each.fields:
+                    found.setdefault(member.name, []).append(member)
+    return found
 
 
 def _is_used(code: Code, read: n.Member) -> bool:

@@ -56,9 +56,7 @@ class TilingStructs:
         for path in paths:
             if path in operator.project.surveys:
                 self._add(macro_structs(operator, path))
-        own = (path for path in operator.files if not operator.project.unit_test_folder(path))
-        texts = (operator.project.file(path).uncommented for path in {*paths, *own})
-        names = sorted({name for text in texts for name in _NAMED.findall(text)})
+        names = _named_as_tiling_data(operator, paths) if units else []
         for unit in units if names else ():
             self._add(_plain_structs(unit, names))
 
@@ -107,6 +105,12 @@ class TilingStructs:
             return [struct] if struct else []
         variants = self._macros.get(type.name, []) if type else []
         return [s for s in variants if s.place.path in unit.preprocessed.files] or variants
+
+
+def _named_as_tiling_data(operator: Operator, paths: Iterable[str]) -> list[str]:
+    own = (path for path in operator.files if not operator.project.unit_test_folder(path))
+    texts = (operator.project.file(path).uncommented for path in {*paths, *own})
+    return sorted({name for text in texts for name in _NAMED.findall(text)})
 
 
 def _plain_structs(unit: Unit, names: Iterable[str]) -> Iterator[Struct]:

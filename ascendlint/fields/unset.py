@@ -36,10 +36,13 @@ class Filling:
             if any(word in host.words(function) for field in left for word in spellings(field)):
                 self._read(function)
                 left = [field for field in left if field not in self._set]
+        unset = {field for field in left if not self._is_set_otherwise(field)}
         # A struct can be filled whole, or by a macro that pastes names, without a field's name.
-        for function in host.functions if left else ():
+        for function in host.functions:
+            if unset <= self._set:
+                break
             self._read(function)
-        return {f for f in left if f not in self._set and not self._is_set_otherwise(f)}
+        return unset - self._set
 
     def place_for(self, field: TilingField) -> Place | None:
         """A store to a neighbour of the field; None if the host does not fill its struct."""
@@ -96,10 +99,9 @@ class Filling:
         return not host.mentioning([function.name, function.name[:4]])  # `set_##name` may call it
 
     def _is_set_otherwise(self, field: TilingField) -> bool:
-        name, struct = re.escape(field.name), field.struct
-        if self._host.is_used_elsewhere(struct, name):
+        if self._host.is_used_elsewhere(field.struct, field.name):
             return True
-        return not struct.is_macro and self._has_default(field) and self._is_built(field)
+        return not field.struct.is_macro and self._has_default(field) and self._is_built(field)
 
     def _has_default(self, field: TilingField) -> bool:
         for unit in self._host.units:
