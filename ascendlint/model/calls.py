@@ -77,11 +77,10 @@ def _function(frame: Frame, name: n.Name, arguments: list[Value], node: n.Call) 
         return value
     if this and name.plain and sdk_objects.device_of(frame, this):
         return _method(frame, this, arguments, node)
-    type = scope.type(frame.text(name)) if frame.body else scope.type(node.name)
+    spelled = frame.text(name) if frame.body else node.name
+    type = scope.type(spelled)
     if type and (type.definition or type.builtin_size):
-        return storage.temporary(
-            frame, frame.text(name) if frame.body else node.name, arguments, node
-        )
+        return construction.temporary(frame, spelled, arguments, node)
     if (value := resources.call(frame, node, None, arguments)) is not None:
         return value
     transfers.observe(frame, node, None, arguments)
@@ -188,9 +187,9 @@ def invoke(
         )
         cell.is_local = True
         if index < len(arguments):
-            cell = storage.initialise(frame, cell, [arguments[index]], node)
+            cell = construction.initialise(frame, cell, [arguments[index]], node)
         elif parameter.value:
-            cell = storage.initialise_from(Frame(machine, callee.scope), cell, parameter.value)
+            cell = construction.initialise_from(Frame(machine, callee.scope), cell, parameter.value)
         is_deduced = callee.scope.binding(parameter.type) == (True, None)
         if is_deduced and isinstance(cell.value, Number):
             cell.integer = cell.value.integer.type
@@ -207,15 +206,13 @@ def invoke(
         )
     value = _run(inner, body.block, node)
     if isinstance(value, Number) and not function.returns.endswith("&"):
-        return storage.cast(inner, value, function.returns or "auto", node)
+        return expressions.cast(inner, value, function.returns or "auto", node)
     return value
 
 
 def _run(frame: Frame, block: n.Statement, node: n.Node) -> Value:
     machine = frame.machine
-    machine.depth += 1
-    if machine.depth > names.MAX_DEPTH:
-        raise Stop(f"constants or calls nest deeper than {names.MAX_DEPTH}")
+    machine.descend()
     jump = statements.execute(frame, block)
     machine.depth -= 1
     if jump and isinstance(jump.statement, n.Goto):
@@ -243,5 +240,5 @@ def _run_closure(frame: Frame, closure: Closure, arguments: list[Value], node: n
     for parameter, argument in zip(closure.code.parameters, arguments, strict=False):
         cell = storage.new_cell(inner, parameter.name, parameter.type)
         cell.is_local = True
-        inner.locals[parameter.name] = storage.initialise(frame, cell, [argument], node)
+        inner.locals[parameter.name] = construction.initialise(frame, cell, [argument], node)
     return _run(inner, closure.code.body, node)

@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
-from ascendlint.model import branches, calls, names, sdk_objects, static_types, storage, values
+from ascendlint.model import (
+    branches,
+    calls,
+    construction,
+    names,
+    sdk_objects,
+    static_types,
+    storage,
+    values,
+)
 from ascendlint.model.cells import Cell, Closure, Pointer, Value
 from ascendlint.model.machine import Frame
 from ascendlint.model.values import Number, Scalar, Unknown, constant
 from ascendlint.project.members import meant_by
+from ascendlint.project.scope import Type
 from ascendlint.syntax import integers
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.integers import BOOL, COMPARISONS
@@ -46,13 +56,13 @@ def locate(frame: Frame, expression: n.Expression) -> Value:
         case n.Binary(operator=symbol, left=left, right=right):
             return operate(frame, expression, symbol, evaluate(frame, left), evaluate(frame, right))
         case n.Assign():
-            return storage.assign(frame, expression)
+            return _assign(frame, expression)
         case n.Index(owner=owner, index=index):
             return storage.element(frame, evaluate(frame, owner), scalar(frame, index), expression)
         case n.Cast(type=target, operand=operand) | n.Braces(type=target, items=[operand]) if (
             target
         ):
-            return storage.cast(frame, evaluate(frame, operand), target, expression)
+            return cast(frame, evaluate(frame, operand), target, expression)
         case n.Unary(operator="&", operand=operand):
             found = locate(frame, operand)
             return Pointer(found) if isinstance(found, Cell) else found
@@ -73,7 +83,7 @@ def locate(frame: Frame, expression: n.Expression) -> Value:
         case n.Braces(type="", items=[only]):
             return evaluate(frame, only)
         case n.Braces(type=type, items=items) if type:
-            return storage.temporary(
+            return construction.temporary(
                 frame, type, [locate(frame, each) for each in items], expression
             )
         case n.Braces(items=parts) | n.Unknown(parts=parts):
@@ -147,3 +157,57 @@ def _ternary(frame: Frame, expression: n.Ternary) -> Value:
         return found
     value = storage.load(frame, found, expression) if isinstance(found, Cell) else found
     return storage.depending(frame, value, condition.depends, expression)
+
+
+def _assign(frame: Frame, assignment: n.Assign) -> Value:
+    value = evaluate(frame, assignment.value)
+    cell = locate(frame, assignment.target)
+    if not isinstance(cell, Cell):
+        sdk_objects.give_away(frame, [value], "a place that is not known")
+        return cell
+    old, step = None, None
+    if assignment.operator:
+        old, amount = storage.load(frame, cell, assignment), value
+        value = operate(frame, assignment, assignment.operator, old, amount)
+        is_unit = isinstance(amount, Number) and not amount.tangled and assignment.operator in "+-"
+        step = amount.value if is_unit and isinstance(amount, Number) else 0
+    elif cell.integer != BOOL:
+        step = frame.machine.remembered((assignment,), lambda: _step_of(frame, assignment))
+    if isinstance(value, Number):
+        value = frame.machine.trips.stored(assignment, value, cell.born, step)
+    storage.store(frame, cell, value)
+    if cell.name == "isFirstIter_":
+        frame.note(assignment, "the flag is set")
+    return old if assignment.yields_old and old else cell
+
+
+def _step_of(frame: Frame, assignment: n.Assign) -> int | None:
+    """1 for `i = i + 1`, 0 for any other use of the old value, and None for no use of it."""
+    target = frame.text(assignment.target)
+    match assignment.value:
+        case n.Binary(operator="+" | "-", left=left, right=n.Literal(text="1")):
+            if frame.text(left) == target:
+                return 1
+    return 0 if any(frame.text(node) == target for node in n.walk(assignment.value)) else None
+
+
+def cast(frame: Frame, value: Value, spelled: str, node: n.Node) -> Value:
+    holder = storage.new_cell(frame, spelled, spelled)
+    if holder.type and holder.type.reference:
+        return value
+    if storage.is_object(holder):
+        return construction.temporary(frame, spelled, [value], node)
+    if isinstance(value, Cell) and not holder.integer:
+        return value
+    if isinstance(value, Pointer) and holder.type and _regroups_bytes(value.cell, holder.type):
+        read_as = holder.type.referent
+        return Pointer(Cell(value.cell.name, read_as, read_as.integer), value.present)
+    storage.store(frame, holder, value)
+    return holder.value or value
+
+
+def _regroups_bytes(memory: Cell, pointer: Type) -> bool:
+    """Whether an input is read as wider or other integers, whose values are then not known."""
+    integer = pointer.referent.integer if pointer.pointers and memory.source else None
+    is_other = integer and integer.bits > 8 and integer != memory.integer
+    return bool(is_other) and not storage.is_object(memory)

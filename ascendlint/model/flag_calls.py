@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 def event(made: Call) -> Value | None:
     if made.name in ("event_t", "TEventID") and len(made.arguments) == 1:
         return storage.scalars(made.frame, made.arguments, made.node)[0]
-    if made.name == "Reset" and _kind(made) in ("", "TPipe"):
+    if _resets_pipe(made):
         for each in made.core.events.values():
             each.reserved.clear()
     if made.name not in (*FLAG_CALLS, *ID_CALLS):
@@ -56,16 +56,15 @@ def event(made: Call) -> Value | None:
     return VOID
 
 
-def _kind(made: Call) -> str:
-    receiver = made.receiver
-    return receiver.type.name if isinstance(receiver, Cell) and receiver.type else ""
+def _resets_pipe(made: Call) -> bool:
+    return made.name == "Reset" and made.kind in ("", "TPipe")
 
 
 def _flags(made: Call) -> Flags | None:
     """An event is one `HardEvent`, or the two pipes that it goes between."""
     frame, receiver = made.frame, made.receiver
     bounds: Sequence[Bound] = [Bound(text, frame.scope) for text in made.node.template_arguments]
-    if isinstance(receiver, Cell) and receiver.type and _kind(made) == "TQueSync":
+    if isinstance(receiver, Cell) and receiver.type and made.kind == "TQueSync":
         bounds = receiver.type.arguments
     values = [names.read(frame, bound) for bound in bounds] or made.arguments[:2]
     spelled = [
@@ -83,8 +82,7 @@ def atomic(made: Call) -> Value | None:
     elif made.name in ATOMIC_RESETS:
         mode.setters.clear()
     else:
-        resets_pipe = made.name == "Reset" and _kind(made) in ("", "TPipe")
-        if mode.setters and (resets_pipe or made.name == "InitSocState"):
+        if mode.setters and (_resets_pipe(made) or made.name == "InitSocState"):
             mode.lose(f"`{made.name}` ends the atomic mode on most chips")
         return None
     made.done(mode)

@@ -18,6 +18,7 @@ from ascendlint.project.scope import Scope, Type
 from ascendlint.syntax import nodes as n
 
 MAX_STEPS = 30_000
+MAX_DEPTH = 60
 
 T = TypeVar("T")
 
@@ -81,6 +82,11 @@ class Machine:
         self.run.steps += 1
         if self.run.steps > MAX_STEPS:
             raise Stop(f"a run takes more than {MAX_STEPS:,} steps")
+
+    def descend(self) -> None:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise Stop(f"constants or calls nest deeper than {MAX_DEPTH}")
 
     def read(self, wanted: Input) -> Number:
         integer = wanted.type(self._given.get(wanted.name, wanted.default))

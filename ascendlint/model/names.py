@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ascendlint.model import branches, expressions, storage
+from ascendlint.model import branches, construction, expressions, storage
 from ascendlint.model.cells import Cell, Value
-from ascendlint.model.machine import Frame, Stop
+from ascendlint.model.machine import Frame
 from ascendlint.model.values import (
     INDEPENDENT,
     Dependences,
@@ -25,7 +25,6 @@ from ascendlint.syntax.declarations import Variable
 from ascendlint.syntax.integers import BOOL, UINT, ULONG
 from ascendlint.syntax.lower import parse_expression
 
-MAX_DEPTH = 60
 KEY = "TILING_KEY_VAR"
 CUBE_CORE = Input("on the cube core", BOOL, 0, (0, 1))
 
@@ -78,7 +77,7 @@ def _variable(frame: Frame, found: Found) -> Value:
         if len(frame.scope.unit.named(variable.name)) > 1 and variable.constant:
             cell.source = variable.name  # each open `#if` arm gives it another value
         elif variable.value:
-            storage.initialise_from(reader, cell, variable.value)
+            construction.initialise_from(reader, cell, variable.value)
         elif cell.integer:
             cell.value = constant(0, cell.integer)
     # A static member of a template has one value for each instantiation.
@@ -139,19 +138,19 @@ def spelling(frame: Frame, value: Scalar, node: n.Node) -> str:
     return ""
 
 
-def read(frame: Frame, bound: Bound) -> Value:
-    scope = bound.scope
-    expression = frame.machine.remembered(
-        (bound,), lambda: parse_expression(scope.unit.expand(bound.text, scope.path, scope.offset))
+def parsed(frame: Frame, text: str, scope: Scope) -> n.Expression:
+    return frame.machine.remembered(
+        (scope, text), lambda: parse_expression(scope.unit.expand(text, scope.path, scope.offset))
     )
-    return compile_time(frame, expression, scope)
+
+
+def read(frame: Frame, bound: Bound) -> Value:
+    return compile_time(frame, parsed(frame, bound.text, bound.scope), bound.scope)
 
 
 def compile_time(frame: Frame, expression: n.Expression, scope: Scope) -> Value:
     machine = frame.machine
-    machine.depth += 1
-    if machine.depth > MAX_DEPTH:
-        raise Stop(f"constants or calls nest deeper than {MAX_DEPTH}")
+    machine.descend()
     value = expressions.evaluate(Frame(machine, scope), expression)
     machine.depth -= 1
     return value

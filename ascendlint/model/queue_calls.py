@@ -35,8 +35,7 @@ def _parts(cell: Cell) -> list[Cell]:
 
 
 def call(made: Call) -> Value | None:
-    receiver = made.receiver
-    kind = receiver.type.name if isinstance(receiver, Cell) and receiver.type else ""
+    receiver, kind = made.receiver, made.kind
     if isinstance(receiver, Cell) and receiver.type and receiver.type.definition:
         return None
     if isinstance(receiver, Cell) and kind in _DEPTH_ARGUMENT:

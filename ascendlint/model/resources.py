@@ -29,12 +29,17 @@ class Call:
         self.receiver, self.arguments = receiver, arguments
         self.is_suspect = bool(frame.body and frame.machine.guide.is_suspect(frame.body, node))
 
+    @property
+    def kind(self) -> str:
+        """The name of the receiver's type, if that is in sight."""
+        receiver = self.receiver
+        return receiver.type.name if isinstance(receiver, Cell) and receiver.type else ""
+
     def use(self) -> Use:
         machine, body = self.frame.machine, self.frame.body
         assert body
-        place = machine.remembered(("place", self.node), lambda: body.place(self.node))
         trips = tuple((loop.started, len(loop.marks)) for loop in machine.trips.loops)
-        return Use(self.name, place, self.is_suspect, trips)
+        return Use(self.name, body.place(self.node), self.is_suspect, trips)
 
     def done(self, resource: Resource, effect: str = "") -> None:
         """Enter the call into the run, which ends here if the call confirms the finding."""
@@ -67,8 +72,13 @@ def call(
     if core is None or frame.body is None:
         return None
     made = Call(frame, core, node, receiver, arguments)
-    answer = {Watch.EVENTS: flag_calls.event, Watch.ATOMICS: flag_calls.atomic}
-    if (value := answer.get(core.watch, queue_calls.call)(made)) is not None:
+    if core.watch is Watch.EVENTS:
+        value = flag_calls.event(made)
+    elif core.watch is Watch.ATOMICS:
+        value = flag_calls.atomic(made)
+    else:
+        value = queue_calls.call(made)
+    if value is not None:
         return value
     made.is_beyond_the_model(f"the model does not know all that `{node.name}` asks for")
     is_typed = isinstance(receiver, Cell) and receiver.type

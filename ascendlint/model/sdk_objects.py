@@ -4,12 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from ascendlint.model import (
-    branches,
-    names,
-    storage,
-    transfers,
-)
+from ascendlint.model import branches, names, storage, transfers
 from ascendlint.model.cells import Cell, Closure, Pointer, Value
 from ascendlint.model.conv import Conv
 from ascendlint.model.devices import Device, Request, Watch

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ascendlint.model import branches, expressions, storage
+from ascendlint.model import branches, construction, expressions, storage
 from ascendlint.model.cells import Value
 from ascendlint.model.machine import Frame, Stop
 from ascendlint.model.trips import OpenLoop
@@ -29,7 +29,7 @@ def execute(frame: Frame, statement: n.Statement) -> Jump | None:
         case n.Evaluate(expression=expression):
             expressions.evaluate(frame, expression)
         case n.Declare():
-            storage.declare(frame, statement)
+            construction.declare(frame, statement)
         case n.Block():
             return _block(frame, statement)
         case n.If():

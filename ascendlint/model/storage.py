@@ -1,37 +1,19 @@
-"""Make, read and write cells."""
+"""Find, read and write cells."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ascendlint.model import (
-    branches,
-    calls,
-    construction,
-    expressions,
-    names,
-    queue_calls,
-    sdk_objects,
-)
+from ascendlint.model import branches, construction, expressions, names, queue_calls, sdk_objects
 from ascendlint.model.cells import Cell, Closure, Pointer, Value
 from ascendlint.model.machine import Frame
 from ascendlint.model.queues import Tensor
-from ascendlint.model.values import (
-    INDEPENDENT,
-    Dependences,
-    Input,
-    Number,
-    Scalar,
-    Unknown,
-    constant,
-)
+from ascendlint.model.values import INDEPENDENT, Dependences, Input, Number, Scalar, Unknown
 from ascendlint.project.members import storage_name
-from ascendlint.project.scope import Bound, Found, Type
+from ascendlint.project.scope import Found, Type
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Variable
 from ascendlint.syntax.integers import BOOL, UINT
-from ascendlint.syntax.lower import parse_expression
-from ascendlint.syntax.text import split_arguments
 
 _NOWHERE = n.Node(0, 0)
 
@@ -80,7 +62,8 @@ def member(frame: Frame, whole: Cell, name: str, meant: Sequence[Found] = ()) ->
             made = _cell_of(frame, name, types)
             made.rank = len(variable.dimensions)
             if variable.static and variable.value:
-                initialise_from(Frame(frame.machine, fields[0].scope), made, variable.value)
+                reader = Frame(frame.machine, fields[0].scope)
+                construction.initialise_from(reader, made, variable.value)
         elif whole.field_types:
             made.integer = whole.field_types.get(name)
         whole.members[name] = _part_of(whole, made, f".{name}")
@@ -229,150 +212,11 @@ def store(frame: Frame, cell: Cell, value: Value) -> None:
         if isinstance(value, Number) and cell.type and cell.type.name == "auto":
             cell.integer = value.integer.type
         if isinstance(value, Pointer) and cell.type:
-            _adopt(value.cell, cell.type)
+            adopt(value.cell, cell.type)
         cell.value = value
 
 
-def _adopt(cell: Cell, type: Type) -> None:
+def adopt(cell: Cell, type: Type) -> None:
     """Memory that came from the host takes the type that it is read as."""
     if cell.source and type.definition and not (cell.type and cell.type.definition):
         cell.type, cell.integer = type.referent, None
-
-
-def assign(frame: Frame, assignment: n.Assign) -> Value:
-    value = expressions.evaluate(frame, assignment.value)
-    cell = expressions.locate(frame, assignment.target)
-    if not isinstance(cell, Cell):
-        sdk_objects.give_away(frame, [value], "a place that is not known")
-        return cell
-    old, step = None, None
-    if assignment.operator:
-        old, amount = load(frame, cell, assignment), value
-        value = expressions.operate(frame, assignment, assignment.operator, old, amount)
-        is_unit = isinstance(amount, Number) and not amount.tangled and assignment.operator in "+-"
-        step = amount.value if is_unit and isinstance(amount, Number) else 0
-    elif cell.integer != BOOL:
-        step = frame.machine.remembered((assignment,), lambda: _step_of(frame, assignment))
-    if isinstance(value, Number):
-        value = frame.machine.trips.stored(assignment, value, cell.born, step)
-    store(frame, cell, value)
-    if cell.name == "isFirstIter_":
-        frame.note(assignment, "the flag is set")
-    return old if assignment.yields_old and old else cell
-
-
-def _step_of(frame: Frame, assignment: n.Assign) -> int | None:
-    """1 for `i = i + 1`, 0 for any other use of the old value, and None for no use of it."""
-    target = frame.text(assignment.target)
-    match assignment.value:
-        case n.Binary(operator="+" | "-", left=left, right=n.Literal(text="1")):
-            if frame.text(left) == target:
-                return 1
-    return 0 if any(frame.text(node) == target for node in n.walk(assignment.value)) else None
-
-
-def cast(frame: Frame, value: Value, spelled: str, node: n.Node) -> Value:
-    holder = new_cell(frame, spelled, spelled)
-    if holder.type and holder.type.reference:
-        return value
-    if is_object(holder):
-        return temporary(frame, spelled, [value], node)
-    if isinstance(value, Cell) and not holder.integer:
-        return value
-    if isinstance(value, Pointer) and holder.type and _regroups_bytes(value.cell, holder.type):
-        read_as = holder.type.referent
-        return Pointer(Cell(value.cell.name, read_as, read_as.integer), value.present)
-    store(frame, holder, value)
-    return holder.value or value
-
-
-def _regroups_bytes(memory: Cell, pointer: Type) -> bool:
-    """Whether an input is read as wider or other integers, whose values are then not known."""
-    integer = pointer.referent.integer if pointer.pointers and memory.source else None
-    return bool(integer and integer.bits > 8 and integer != memory.integer) and not is_object(
-        memory
-    )
-
-
-def temporary(frame: Frame, spelled: str, arguments: list[Value], node: n.Node) -> Value:
-    return initialise(frame, new_cell(frame, spelled, spelled), arguments, node, listed=True)
-
-
-def declare(frame: Frame, declaration: n.Declare) -> None:
-    machine, name, value = frame.machine, declaration.name, declaration.value
-    if declaration.static and declaration in machine.globals:
-        frame.locals[name] = machine.globals[declaration]
-        return
-    cell = new_cell(frame, name, declaration.type)
-    cell.rank, cell.is_local = len(declaration.dimensions), True
-    cell.is_inert = not value and calls.cannot_matter(frame, cell)
-    frame.locals[name] = _initialise_with(frame, cell, value, declaration)
-    if declaration.static:
-        cell.born, machine.globals[declaration] = 0, frame.locals[name]
-    if (
-        declaration.constant
-        and value
-        and machine.remembered((value,), lambda: _is_fixed(frame, value))
-    ):
-        scope, text = frame.scope, frame.text(value)  # it may serve as a template argument
-        frame.scope = machine.remembered(
-            (scope, declaration), lambda: scope.binding_of(name, Bound(text, scope))
-        )
-
-
-def _is_fixed(frame: Frame, value: n.Expression) -> bool:
-    for node in n.walk(value):
-        plain = node.plain if isinstance(node, n.Name) else None
-        is_variable = plain in frame.locals and not frame.scope.binding(plain or "")[0]
-        if is_variable or isinstance(node, n.Member | n.Index | n.Assign):
-            return False
-    return True
-
-
-def arguments_from(frame: Frame, text: str) -> list[Value]:
-    scope = frame.scope
-    parts = split_arguments(scope.unit.expand(text, scope.path, scope.offset))
-    return [expressions.locate(frame, parse_expression(part)) for part in parts]
-
-
-def initialise_from(frame: Frame, cell: Cell, text: str) -> Cell:
-    """Initialise a global or a member from the text of its value."""
-    scope = frame.scope
-    expression = frame.machine.remembered(
-        (scope, text), lambda: parse_expression(scope.unit.expand(text, scope.path, scope.offset))
-    )
-    return _initialise_with(frame, cell, expression, expression)
-
-
-def _initialise_with(frame: Frame, cell: Cell, value: n.Expression | None, node: n.Node) -> Cell:
-    if not isinstance(value, n.Braces) or value.type:
-        return initialise(frame, cell, [expressions.locate(frame, value)] if value else [], node)
-    if cell.rank:
-        for index, item in enumerate(value.items):
-            if isinstance(part := element(frame, cell, constant(index), node), Cell):
-                cell.members[part.name] = _initialise_with(frame, part, item, node)
-        return cell
-    arguments = [expressions.locate(frame, item) for item in value.items]
-    if not arguments and not is_object(cell):
-        arguments = [constant(0)]
-    return initialise(frame, cell, arguments, node, listed=True)
-
-
-def initialise(
-    frame: Frame, cell: Cell, arguments: list[Value], node: n.Node, listed: bool = False
-) -> Cell:
-    """Give a new cell its first value. A reference gives way to the cell that it is bound to."""
-    first, type = arguments[0] if len(arguments) == 1 else None, cell.type
-    if isinstance(first, Cell) and type and type.reference:
-        _adopt(first, type)
-        return first
-    is_copy = isinstance(first, Cell) and (
-        not listed or bool(type and first.type and first.type.definition is type.definition)
-    )
-    if is_object(cell) and not is_copy and not isinstance(first, Unknown):
-        construction.construct(frame, cell, arguments, node)
-    elif first is not None:
-        store(frame, cell, load(frame, first, node) if isinstance(first, Cell) else first)
-    else:
-        sdk_objects.give_away(frame, arguments, f"the constructor of `{cell.name}`")
-    return cell
