@@ -77,6 +77,17 @@ def test_its_twin_is_confirmed_with_the_input_that_breaks_it(name, tmp_path, lin
     assert [each["verdict"] for each in lint({}, "kernel.cpp")["findings"]] == ["confirmed"]
 
 
+def test_a_call_in_loops_nested_nearly_to_the_limit_is_confirmed(lint):
+    report = lint(MATMUL.format(LOOP * 240, "}" * 240), "--select", "matmul-async-workspace")
+    assert [each["verdict"] for each in report["findings"]] == ["confirmed"]
+
+
+def test_replays_in_one_kernel_do_not_share_their_suspect(lint):
+    source = MATMUL.format(f"if (n == 7) mm.Iterate<false>(); if (n != 9) {SET}", "")
+    findings = lint(source, "--select", "matmul-async-workspace")["findings"]
+    assert [each["replay"]["inputs"][0]["value"] for each in findings] == ["7", "9"]
+
+
 def test_a_replay_is_the_same_every_time(write, cli):
     write(TWINS["all trips but the last"][1])
     first, second = (cli("confirm", "--output-format", "json").out for _ in range(2))

@@ -5,16 +5,24 @@ from __future__ import annotations
 from ascendlint.model import expressions, sdk_objects, storage
 from ascendlint.model.cells import Cell, Pointer, Value
 from ascendlint.model.machine import Frame
-from ascendlint.model.values import INDEPENDENT, Dependences, Input, Number, Unknown, constant
+from ascendlint.model.values import (
+    INDEPENDENT,
+    Dependences,
+    Input,
+    Number,
+    Scalar,
+    Unknown,
+    constant,
+)
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.integers import BOOL
 
 
-def truth(frame: Frame, value: Value) -> Number | Unknown:
+def truth(frame: Frame, value: Value) -> Scalar:
     value = storage.as_number(frame, value)
     if isinstance(value, Pointer):
         return value.present or constant(1, BOOL)
-    if isinstance(value, Number | Unknown):
+    if isinstance(value, Scalar):
         return value.converted(BOOL) if isinstance(value, Number) else value
     return Unknown("an object is used as a condition")
 
@@ -24,8 +32,8 @@ def steers(frame: Frame, node: n.Node) -> bool:
     if frame.body is None:
         return False
     guide = frame.machine.guide
-    found = guide.contents(frame.body, node)
-    if found.acts or any(call.name in frame.locals for call in found.calls):
+    found = guide.contents.of(node)
+    if guide.acts(frame.body, node) or not found.called.isdisjoint(frame.locals):
         return True
     if any(map(sdk_objects.may_hold_device, map(frame.locals.get, found.passed))):
         return True
@@ -49,10 +57,10 @@ def pass_on(frame: Frame, node: n.Node, depends: Dependences) -> None:
     if not depends or frame.body is None:
         return
     guide, doubts = frame.machine.guide, frame.machine.doubts
-    found = guide.contents(frame.body, node)
+    found = guide.contents.of(node)
     if found.returns or found.leaves_loop:
         frame.control |= depends
-    doubted: list[Cell | str] = list(guide.assigned_by_calls(found)) if found.calls else []
+    doubted: list[Cell | str] = list(guide.contents.assigned_by_calls(found))
     for name in found.assigned:
         cell = frame.locals.get(name)
         doubted += [cell or name]

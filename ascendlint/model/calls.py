@@ -60,7 +60,7 @@ def call(frame: Frame, node: n.Call) -> Value:
 def _is_dispatched(frame: Frame, callee: n.Name | n.Member, this: Cell, method: Found) -> bool:
     """Whether the object says what a call means: the method is virtual, or the SDK's."""
     *qualifier, last = callee.name.segments
-    is_virtual = not qualifier and last.name in frame.machine.guide.calls.virtual
+    is_virtual = not qualifier and last.name in frame.machine.guide.unit.calls.virtual
     return is_virtual or sdk_objects.provides(this, method)
 
 
@@ -218,7 +218,7 @@ def _run(frame: Frame, block: n.Statement, node: n.Node) -> Value:
     if jump and isinstance(jump.statement, n.Goto):
         raise Stop("a `goto` into a block is not modelled")
     value = jump.value if jump and jump.value is not None else VOID
-    if frame.control and frame.body and machine.guide.contents(frame.body, block).returns:
+    if frame.control and frame.body and machine.guide.contents.of(block).returns:
         branches.pass_on(frame, block, frame.control)
         return storage.depending(frame, value, frame.control, node)
     return value

@@ -65,13 +65,13 @@ class Cell:
                 self.members[name].copy_from(member)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Pointer:
     cell: Cell
     present: Number | None = None  # for a kernel argument, whether it is not null
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Closure:
     code: n.Lambda
     frame: Frame

@@ -38,23 +38,19 @@ def locate(frame: Frame, expression: n.Expression) -> Value:
     match expression:
         case n.Name():
             return names.named(frame, expression)
-        case n.Member(owner=owner, name=name):
-            whole = referent(evaluate(frame, owner))
+        case n.Binary():
+            return _binary(frame, expression)
+        case n.Member():
+            whole = referent(evaluate(frame, expression.owner))
             if not isinstance(whole, Cell):
                 return whole
-            return storage.member(frame, whole, name.last.name, meant_by(frame.scope, expression))
+            meant = meant_by(frame.scope, expression)
+            return storage.member(frame, whole, expression.name.last.name, meant)
         case n.Call():
             return calls.call(frame, expression)
         case n.Literal(text=text):
             integer = integers.literal(text)
             return Number(integer) if integer else Unknown(f"`{text[:20]}` is not an integer")
-        case n.Binary(operator="&&" | "||"):
-            return _logical(frame, expression)
-        case n.Binary(operator=",", left=left, right=right):
-            evaluate(frame, left)
-            return locate(frame, right)
-        case n.Binary(operator=symbol, left=left, right=right):
-            return operate(frame, expression, symbol, evaluate(frame, left), evaluate(frame, right))
         case n.Assign():
             return _assign(frame, expression)
         case n.Index(owner=owner, index=index):
@@ -94,20 +90,30 @@ def locate(frame: Frame, expression: n.Expression) -> Value:
 
 
 def referent(value: Value) -> Value:
-    if isinstance(value, Number | Closure):
+    if isinstance(value, (Number, Closure)):
         return Unknown("a null pointer is followed")
     return value.cell if isinstance(value, Pointer) else value
 
 
+def _binary(frame: Frame, expression: n.Binary) -> Value:
+    symbol = expression.operator
+    if symbol in ("&&", "||"):
+        return _logical(frame, expression)
+    left = evaluate(frame, expression.left)
+    if symbol == ",":
+        return locate(frame, expression.right)
+    return operate(frame, expression, symbol, left, evaluate(frame, expression.right))
+
+
 def operate(frame: Frame, node: n.Node, symbol: str, left: Value, right: Value) -> Value:
     left, right = storage.as_number(frame, left), storage.as_number(frame, right)
-    if isinstance(left, Number | Unknown) and isinstance(right, Number | Unknown):
+    if isinstance(left, Number) and isinstance(right, Number):
         result = values.binary(symbol, left, right)
-        if symbol in COMPARISONS and isinstance(result, Number):
-            assert isinstance(left, Number) and isinstance(right, Number)
-            if left.counts or right.counts:
-                return frame.machine.trips.compared(node, left, right, result)
+        if (left.counts or right.counts) and symbol in COMPARISONS and isinstance(result, Number):
+            return frame.machine.trips.compared(node, left, right, result)
         return result
+    if isinstance(left, Scalar) and isinstance(right, Scalar):
+        return values.binary(symbol, left, right)
     pointer, other = (left, right) if isinstance(left, Pointer | Cell) else (right, left)
     if isinstance(pointer, Pointer | Cell) and isinstance(other, Number):
         if symbol in ("==", "!=") and not other.value:

@@ -15,6 +15,7 @@ from ascendlint.model.names import KEY
 from ascendlint.model.search import Budget, Outcome, search
 from ascendlint.project import Operator
 from ascendlint.project.includes import closure
+from ascendlint.project.memo import once
 from ascendlint.project.overloads import Callee
 from ascendlint.project.scope import Scope, Type
 from ascendlint.project.sdk_classes import is_matmul_client
@@ -128,6 +129,7 @@ def _guides(operator: Operator, place: Place, watch: Watch) -> Iterator[Guide]:
                     yield guide
 
 
+@once
 def _field_types(operator: Operator) -> dict[str, IntegerType]:
     """The kernel's class for a macro struct is generated, so the host tells its fields' types."""
     spellings: dict[str, set[str]] = {}
@@ -142,7 +144,7 @@ def _field_types(operator: Operator) -> dict[str, IntegerType]:
 def _roots(guide: Guide) -> list[Function]:
     """The entries that may reach the suspect, or else the outermost functions that may."""
     leading = [function for function in guide.unit.functions if function in guide.leading]
-    called = {each for f in leading for each in guide.calls.callees(f) if each is not f}
+    called = {each for f in leading for each in guide.unit.calls.callees(f) if each is not f}
     entries = [function for function in leading if function.is_entry]
     return entries or [function for function in leading if function not in called]
 
@@ -172,7 +174,7 @@ def _run(guide: Guide, root: Function, only_reach: bool, inputs: Mapping[str, in
     except Stop as reason:
         machine.run.stopped = str(reason)
         if machine.core:
-            machine.core.lose("the cube core goes on in the SDK's code")
+            machine.core.lose("a run leaves the kernel's code before its end")
     except RecursionError:
         machine.run.stopped = "the code is nested too deeply"
     if machine.core:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from ascendlint.model.breaches import Breach, Resource
 from ascendlint.model.cells import Address, Cell
@@ -69,7 +69,7 @@ class Machine:
         self.only_reach = only_reach  # the suspect is a statement, and the run ends there
         self.globals: dict[object, Cell] = {}
         self.devices: list[Device] = []
-        self.core = Core(guide.watch, guide.unrun) if guide.watch in CORE_CALLS else None
+        self.core = Core(guide.watch, guide.relevance.unrun) if guide.watch in CORE_CALLS else None
         self.in_flight: dict[Address, Device] = {}  # the results that the cube may still write
         self.trips = Trips(self.run.inputs)
         self.default_tiling: Type | None = None
@@ -101,8 +101,8 @@ class Machine:
         self.trips.record(node, outcome)
         if depends or toward is not None:
             self.run.decisions.append(Decision(node, outcome, depends, toward))
-        guesses = sorted(each.reason for each in depends if isinstance(each, Guess))
-        self.run.guessed = self.run.guessed or next(iter(guesses), "")
+        if depends and not self.run.guessed:
+            self.run.guessed = min((e.reason for e in depends if isinstance(e, Guess)), default="")
 
     def doubt(self, reason: str) -> None:
         self.run.doubt = self.run.doubt or reason
@@ -111,7 +111,8 @@ class Machine:
         memo = self.guide.memo
         if key not in memo:
             memo[key] = compute()
-        return cast(T, memo[key])
+        known: T = memo[key]
+        return known
 
 
 @dataclass(slots=True)

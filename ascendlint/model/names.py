@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ascendlint.model import branches, construction, expressions, storage
 from ascendlint.model.cells import Cell, Value
+from ascendlint.model.guide import built_keys
 from ascendlint.model.machine import Frame
 from ascendlint.model.values import (
     INDEPENDENT,
@@ -117,7 +118,7 @@ def _undeclared(frame: Frame, name: n.Name) -> Value:
 
 
 def key(frame: Frame) -> Number:
-    keys = frame.machine.guide.keys
+    keys = built_keys(frame.machine.guide.unit)
     return frame.machine.read(Input(KEY, ULONG, keys[0] if keys else 0, keys))
 
 
@@ -159,8 +160,10 @@ def compile_time(frame: Frame, expression: n.Expression, scope: Scope) -> Value:
 def chosen(frame: Frame, types: Sequence[Type]) -> tuple[Type | None, Dependences]:
     """The one of several types that this run's build settings select."""
     depends = INDEPENDENT
+    if len(types) == 1:
+        return types[0], depends
     for type in types:
-        for guard in type.when if len(types) > 1 else ():
+        for guard in type.when:
             value = branches.truth(frame, read(frame, guard.condition))
             depends |= value.tangled
             if isinstance(value, Number) and bool(value.value) != guard.holds:

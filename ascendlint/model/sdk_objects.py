@@ -119,10 +119,10 @@ def give_away(frame: Frame, given: Iterable[Value | None], taker: str) -> None:
     """Hand values to code that is out of sight, which may do anything with what they reach."""
     reason = f"the object is handed to {taker}, which cannot be followed"
     for value in given:
-        if isinstance(value, Cell) and isinstance(value.value, Pointer | Closure):
+        if isinstance(value, Cell) and isinstance(value.value, (Pointer, Closure)):
             value = value.value
         if isinstance(value, Closure) and value.frame.body:
-            if frame.machine.guide.contents(value.frame.body, value.code).acts:
+            if frame.machine.guide.acts(value.frame.body, value.code):
                 frame.machine.run.guessed = (
                     frame.machine.run.guessed or f"when {taker} runs a lambda"
                 )
@@ -131,7 +131,7 @@ def give_away(frame: Frame, given: Iterable[Value | None], taker: str) -> None:
             value.cell.resource = None
         elif isinstance(value, Pointer) and value.cell.integer and value.cell.integer.bits > 8:
             frame.machine.doubts[value.cell] = Unknown(f"{taker} may write an input").tangled
-        elif isinstance(value, Pointer | Cell):
+        elif isinstance(value, (Pointer, Cell)):
             _lose(value.cell if isinstance(value, Pointer) else value, reason)
 
 

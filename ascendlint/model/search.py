@@ -96,9 +96,10 @@ def _next_inputs(run: Run) -> Iterator[tuple[tuple[int, ...], Input, int]]:
     progress = 100 * len(passed) + max((len(each.depends) for each in missed), default=0)
     progress += _HOLDING * (run.wants_trips + run.drift)
     recency = {each: -index for index, each in enumerate(run.inputs)}
-    offered = set()
+    offered, seen = set(), set[Dependence]()
     for position, decision in enumerate((*missed, *run.decisions)):
-        changes = [change for each in decision.depends for change in _changes(each, run)]
+        changes = [change for each in decision.depends - seen for change in _changes(each, run)]
+        seen |= decision.depends
         for rank, changed, value in sorted(changes, key=lambda c: (recency[c[1]], c[0], c[2])):
             if (changed, value) not in offered:
                 offered.add((changed, value))

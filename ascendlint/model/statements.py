@@ -26,8 +26,8 @@ class Jump:
 def execute(frame: Frame, statement: n.Statement) -> Jump | None:
     frame.machine.tick()
     match statement:
-        case n.Evaluate(expression=expression):
-            expressions.evaluate(frame, expression)
+        case n.Evaluate():
+            expressions.evaluate(frame, statement.expression)
         case n.Declare():
             construction.declare(frame, statement)
         case n.Block():
@@ -117,7 +117,7 @@ def _wanted(frame: Frame, chain: n.If, index: int) -> bool | None:
         ("last", chain),
         lambda: max((i for i, each in enumerate(chain.branches) if _leads(frame, each)), default=0),
     )
-    own = guide.contents(body, branch.body)
+    own = guide.contents.of(branch.body)
     leaves = (own.returns or own.leaves_loop) and not own.calls
     return False if leaves or index < last else None
 
@@ -161,7 +161,7 @@ def _loop(frame: Frame, loop: n.Loop) -> Jump | None:
     else:
         unbounded = {Tangle(each.input) for each in depends if isinstance(each, Threshold)}
         branches.pass_on(frame, loop, depends | unbounded | frame.control)
-    return jump if jump and isinstance(jump.statement, n.Return | n.Goto) else None
+    return jump if jump and isinstance(jump.statement, (n.Return, n.Goto)) else None
 
 
 def _once(frame: Frame, loop: n.Loop, steering: bool) -> Jump | None:
@@ -170,7 +170,7 @@ def _once(frame: Frame, loop: n.Loop, steering: bool) -> Jump | None:
     jump = execute(frame, loop.body)
     frame.loop_steers = outer
     branches.pass_on(frame, loop, INDEPENDENT if steering else frame.control)
-    return jump if jump and isinstance(jump.statement, n.Return | n.Goto) else None
+    return jump if jump and isinstance(jump.statement, (n.Return, n.Goto)) else None
 
 
 def _switch(frame: Frame, switch: n.Switch) -> Jump | None:

@@ -28,8 +28,7 @@ def _cell_of(frame: Frame, name: str, types: Sequence[Type]) -> Cell:
         kinds = {(each.name, each.definition) for each in types}
         if len(kinds) > 1:
             frame.machine.steer(_NOWHERE, types.index(type) if type else -1, depends)
-    integer = frame.machine.remembered((type,), lambda: type and type.integer)
-    return Cell(name, type, integer or None, born=frame.machine.run.steps)
+    return Cell(name, type, type.integer if type else None, born=frame.machine.run.steps)
 
 
 def is_object(cell: Cell) -> bool:
@@ -67,7 +66,8 @@ def member(frame: Frame, whole: Cell, name: str, meant: Sequence[Found] = ()) ->
         elif whole.field_types:
             made.integer = whole.field_types.get(name)
         whole.members[name] = _part_of(whole, made, f".{name}")
-    _doubt(frame, whole.members[name], frame.machine.doubts.get(whole, INDEPENDENT))
+    if whole in frame.machine.doubts:
+        _doubt(frame, whole.members[name], frame.machine.doubts[whole])
     return whole.members[name]
 
 
@@ -154,7 +154,7 @@ def as_number(frame: Frame, value: Value) -> Value:
 
 def as_scalar(frame: Frame, value: Value) -> Scalar:
     value = as_number(frame, value)
-    return value if isinstance(value, Number | Unknown) else Unknown("it is not a number")
+    return value if isinstance(value, Scalar) else Unknown("it is not a number")
 
 
 def scalars(frame: Frame, arguments: Sequence[Value], node: n.Node) -> list[Scalar]:

@@ -5,10 +5,10 @@ counters that move by one, compared with constants or with inputs, and if the tr
 """
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
 
-from ascendlint.model.values import Dependences, Input, Number, Tangle, Threshold
+from ascendlint.model.values import Dependences, Guess, Input, Number, Tangle, Threshold
 from ascendlint.syntax import nodes as n
 
 _TRIPS_TRIED = 3  # how often a comparison with a counter may ask for one more trip
@@ -39,7 +39,7 @@ class Trips:
     def start_trip(self, test: Dependences) -> None:
         loop = self.loops[-1]
         loop.marks.append(len(self._trace))
-        bounds = [each for each in test if isinstance(each, Threshold | Tangle)]
+        bounds = [each for each in test if not isinstance(each, Guess)]
         if loop.bound is None and bounds:
             loop.bound = min((each.input for each in bounds), key=lambda each: each.name)
         known = [e.value for e in bounds if isinstance(e, Threshold) and e.input == loop.bound]
@@ -50,7 +50,7 @@ class Trips:
         states = self.loops[-1].states
         if len(states) < 2 or states[-1] in states[-3:-1]:
             return frozenset()
-        bounds = {each.input for each in test if isinstance(each, Threshold | Tangle)}
+        bounds = {each.input for each in test if not isinstance(each, Guess)}
         values = {each: self._inputs[each] for each in bounds & self._inputs.keys()}
         longer: set[Threshold | Tangle] = set()
         if len(states) <= _LONGEST_DRIFT:
@@ -88,7 +88,9 @@ class Trips:
             and not bound.domain
             and value.counts in (None, bound)
         ):
-            return replace(value, counts=bound)
+            return Number(
+                value.integer, value.depends, value.input, value.sign, value.origin, bound
+            )
         return Number(value.integer, value.tangled | set(map(Tangle, bounds)))
 
     def compared(self, node: n.Node, left: Number, right: Number, result: Number) -> Number:

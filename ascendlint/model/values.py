@@ -7,12 +7,13 @@ another path, and whether a few of them can stand for all.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ascendlint.syntax import integers
 from ascendlint.syntax.integers import BOOL, COMPARISONS, Integer, IntegerType
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen one is slow to make
 class Input:
     name: str
     type: IntegerType = field(compare=False)
@@ -22,23 +23,20 @@ class Input:
     typed: bool = field(default=True, compare=False)  # false: `type` is assumed
 
 
-@dataclass(frozen=True, slots=True)
-class Threshold:
+class Threshold(NamedTuple):
     """The outcome may change where the input passes this value."""
 
     input: Input
     value: int
 
 
-@dataclass(frozen=True, slots=True)
-class Tangle:
+class Tangle(NamedTuple):
     """The outcome depends on the input in a way that thresholds do not capture."""
 
     input: Input
 
 
-@dataclass(frozen=True, slots=True)
-class Guess:
+class Guess(NamedTuple):
     """The outcome depends on something that the model cannot know."""
 
     reason: str
@@ -107,7 +105,7 @@ class Number:
         return moved
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Unknown:
     reason: str
 
