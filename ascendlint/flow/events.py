@@ -199,7 +199,8 @@ class Pairing:
                     waits.setdefault(id, flag)
         for id, wait in waits.items():
             users = [each for each in flags if each.ids is None or id in each.ids]
-            if all(self._echoes(each, users) for each in users if each.change > 0):
+            sets = [each for each in users if each.change > 0]
+            if sets and all(self._echoes(each, users) for each in sets):
                 imbalance = Imbalance(wait.call, on_repeat=True)
                 partners = list(filter(wait.may_pair_with, self.flags))
                 yield Unpaired(wait, imbalance, partners, self.is_whole, True, self._root)

@@ -131,13 +131,13 @@ class _Judge:
         solution = Solution(root, machine, machine.outline)
         stages = solution.refinements(True)
         next(stages)
-        paths = Paths(queue, machine, solution)
+        paths = Paths(root.trace, queue, machine, solution)
         rough, is_refined = paths.believed(), False
         believed = {slip: turn for slip, turn in rough.items() if paths.is_unavoidable(slip)}
         if paths.slips and (rough or self._is_small()):
             with suppress(TooComplex):
                 for _ in stages:
-                    if not (refined := Paths(queue, machine, solution)).slips:
+                    if not (refined := Paths(root.trace, queue, machine, solution)).slips:
                         return
                 paths, is_refined = refined, True
                 believed = {

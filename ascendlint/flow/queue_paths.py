@@ -15,6 +15,7 @@ from ascendlint.flow.queue_machine import Holdings, Kind, Move, QueueMachine, Sl
 from ascendlint.flow.queues import Queue
 from ascendlint.flow.states import Solution
 from ascendlint.flow.terms import objects_in
+from ascendlint.flow.trace import Trace
 from ascendlint.syntax.nodes import Node
 
 _COUNTS = (Kind.EMPTY, Kind.OVERFLOW, Kind.EXHAUSTED, Kind.NOT_HELD)
@@ -24,8 +25,10 @@ Arrival = tuple[Step, Holdings]
 
 
 class Paths:
-    def __init__(self, queue: Queue, machine: QueueMachine, solution: Solution[Holdings]) -> None:
-        self._queue, self._machine, self._solution = queue, machine, solution
+    def __init__(
+        self, trace: Trace, queue: Queue, machine: QueueMachine, solution: Solution[Holdings]
+    ) -> None:
+        self._trace, self._queue, self._machine, self._solution = trace, queue, machine, solution
         self.moves: dict[Step, list[Move]] = {
             step: [machine.move(state, step) for state in states]
             for step, states in solution.before.items()
@@ -104,12 +107,18 @@ class Paths:
             return False
         if past_repeats and self._role(test) is Role.CHOICE and self._picks_trips(test):
             return True  # it may single out the last trip, after which the loop does not repeat
+        if self._trace.tests_sentinel(test.condition) and self._may_go_either_way(test):
+            return True  # such a member tells whether a tensor is held
         if (test, side) not in self._mixed:
             states = [
                 s for s in self._solution.before[test] if (test, side, s) in self._solution.taken
             ]
             self._mixed[test, side] = len({self._machine.shape(s, test) for s in states}) > 1
         return self._mixed[test, side]
+
+    def _may_go_either_way(self, test: Test) -> bool:
+        before, taken = self._solution.before[test], self._solution.taken
+        return any((test, 0, state) in taken and (test, 1, state) in taken for state in before)
 
     def _picks_trips(self, test: Test) -> bool:
         tests = (step for step in self._machine.outline.next if isinstance(step, Test))

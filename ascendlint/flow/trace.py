@@ -6,7 +6,15 @@ from ascendlint.flow.assignments import Assignments
 from ascendlint.flow.graph import Call, Graph, Lose, Step, Store
 from ascendlint.flow.objects import ANY_ELEMENT, Object
 from ascendlint.flow.slicing import Slice
-from ascendlint.flow.terms import Operation, Term, combine, objects_in, storage_of, wrapped
+from ascendlint.flow.terms import (
+    Operation,
+    Term,
+    atoms_of,
+    combine,
+    objects_in,
+    storage_of,
+    wrapped,
+)
 
 MAX_COPIES = 8  # how many assignments a value is followed back through
 
@@ -63,6 +71,14 @@ class Trace:
             return False
         values = [store.value for store in self._assignments.stores(term)]
         return sum(not isinstance(value, Object) for value in values) <= 1
+
+    def tests_sentinel(self, condition: Term) -> bool:
+        """Whether it compares a member with a first value, such as -1, that means "none yet"."""
+        match list(atoms_of(condition)):
+            case [Operation("==", (Object() as member, mark))] if member.parent:
+                values = [store.value for store in self._assignments.stores(member)]
+                return len(values) > 1 and values[0] == mark
+        return False
 
     def same_place(self, first: Step, one: Object, later: Step, other: Object) -> bool:
         """Whether a tensor at a later step starts where another did at an earlier one.
