@@ -174,9 +174,7 @@ def _finding(found: Violation) -> Finding:
         extent = "on some paths " if found.repairs else ""
         message = f"{extent}`{name}.{call}` runs before `{missing}`, so it {effect}"
         advice = f"call `{name}.{missing}(...)` on every path, before `{call}`"
-        events = [
-            Note(each.site.place, "other paths call it here") for each in found.repairs if each.site
-        ]
+        events = found.repair_notes("other paths call it here")
         certain = certain and not found.has_unseen_past
     if found.sight is not Sight.TYPE:
         message += ", if it is a convolution backprop object"

@@ -147,11 +147,7 @@ def _finding(found: Violation) -> Finding:
         )
         if (origin := found.state.origin) and origin.site:
             events.append(Note(origin.site.place, "the round before ends here"))
-        events += [
-            Note(step.site.place, "other paths reset the flag here")
-            for step in found.repairs
-            if step.site
-        ]
+        events += found.repair_notes("other paths reset the flag here")
     if found.sight is not Sight.TYPE:
         message += ", if it is a convolution backprop object"
     has_flag = found.sight is Sight.TYPE or found.subject.uses & _SIGNS

@@ -89,11 +89,7 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
 
 def _finding(found: Violation, unit: Unit) -> Finding:
     name, call = found.name, found.act.action
-    events = [
-        Note(step.site.place, "other paths set the workspace here")
-        for step in found.repairs
-        if step.site
-    ]
+    events = found.repair_notes("other paths set the workspace here")
     if (origin := found.state.origin) and origin.site:
         events.append(Note(origin.site.place, "this clears the workspace that was set before"))
     extent = "on some paths " if found.repairs else ""

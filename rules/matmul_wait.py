@@ -216,11 +216,7 @@ def _is_skipped_nearby(found: Violation) -> bool:
 
 def _hang(found: Violation) -> Finding:
     name, wait = found.name, found.act.action
-    events = [
-        Note(each.site.place, "other paths get their signal from here")
-        for each in found.repairs
-        if each.site
-    ]
+    events = found.repair_notes("other paths get their signal from here")
     if (origin := found.state.origin) and origin.site:
         events.insert(0, Note(origin.site.place, _EMPTY[found.state.name]))
     start = "IterateAll<false>(c, 0, false, true)"
@@ -242,9 +238,7 @@ def _early_read(found: Violation) -> Finding:
     assert isinstance(start, Act) and read.about
     name, tensor = start.site.receiver or found.subject.name, read.about.base.name
     events = [Note(start.site.place, "the cube core starts to write it here")]
-    events += [
-        Note(each.site.place, "other paths wait here") for each in found.repairs if each.site
-    ]
+    events += found.repair_notes("other paths wait here")
     advice = f"call `{name}.Wait{start.site.callee}()` before this read"
     if start.action == _UNFLAGGED:
         advice = f"set the start's wait flag, and {advice}"

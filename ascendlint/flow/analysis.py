@@ -72,6 +72,9 @@ class Violation:
         """For a rule that cannot tell after all."""
         return self.act.site.unchecked(reason)
 
+    def repair_notes(self, message: str) -> list[Note]:
+        return [Note(each.site.place, message) for each in self.repairs if each.site]
+
     def path(self, *events: Note) -> list[Note]:
         """Notes that tell the story: the declaration, a rule's own events, guards and calls."""
         declared = self.subject.declared
@@ -87,11 +90,12 @@ class Violation:
 def violations(unit: Unit, *protocols: Protocol) -> Iterator[Violation | Skip]:
     """Several protocols of one class share their graphs."""
     vocabulary = reduce(Protocol.joined, protocols)
-    built = build_roots(Context(unit, vocabulary))
+    built = build_roots(narrow := Context(unit, vocabulary))
     subjects = [s for root in built if isinstance(root, Root) for s in root.subjects]
     if vocabulary.evidence and any(map(vocabulary.is_in_doubt, subjects)):
         # What such an object is may show only in functions that do nothing else of interest.
-        built = build_roots(Context(unit, vocabulary, vocabulary.evidence))
+        wide = Context(unit, vocabulary, vocabulary.evidence)
+        built = built if wide.relevant == narrow.relevant else build_roots(wide)
     yield from (each for each in built if isinstance(each, Skip))
     roots = [each for each in built if isinstance(each, Root)]
     for protocol in protocols:

@@ -10,7 +10,7 @@ from ascendlint.flow.graph import Act, Call
 from ascendlint.flow.objects import Object
 from ascendlint.flow.terms import Term
 from ascendlint.flow.trace import Trace
-from ascendlint.project.members import with_bases
+from ascendlint.project.meanings import with_bases
 from ascendlint.project.scope import Type
 from ascendlint.project.sdk_classes import SDK_CLASSES
 

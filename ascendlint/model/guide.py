@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from ascendlint.keys.built import Keys
+from ascendlint.keys.built import keys_of
 from ascendlint.model.contents import Contents, ContentsIndex, contents_index
 from ascendlint.model.devices import Watch
 from ascendlint.model.relevance import DECISIVE, relevance_by_watch
@@ -20,7 +20,7 @@ from ascendlint.syntax.integers import IntegerType
 
 @once
 def built_keys(unit: Unit) -> tuple[int, ...]:
-    built = (build.key for build in Keys(unit).builds())
+    built = (build.key for build in keys_of(unit).builds())
     return tuple(sorted({key for key in built if isinstance(key, int)}))
 
 

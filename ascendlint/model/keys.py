@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ascendlint.finding import Note, Picture, Replay, Verdict
-from ascendlint.keys.built import KEY_TESTS, Key, Keys
+from ascendlint.keys.built import KEY_TESTS, Key, Keys, keys_of
 from ascendlint.keys.dispatch import key_tests
 from ascendlint.keys.host_keys import HostKey, host_keys
 from ascendlint.model.kernel import visits
@@ -42,7 +42,7 @@ def build_around(operator: Operator, place: Place) -> Build:
             if place.path not in unit.preprocessed.files or not unit.judges(place.path):
                 continue
             if (given := unit.preprocessed.conditions_at(place.path, offset)) is not None:
-                units.append(Keys(unit))
+                units.append(keys_of(unit))
                 builds = units[-1].builds(frozenset(given))
                 possible |= {build.key for build in builds}
                 certain.append({build.key for build in builds if build.conditions <= {*given}})
@@ -66,7 +66,7 @@ def entryless(operator: Operator, build: Build) -> list[HostKey]:
         for root in operator.roots_mentioning("|".join(KEY_TESTS))
         if root not in roots and operator.definitions_of(root) in served
         for unit in operator.variants(root)
-        for use in Keys(unit).uses
+        for use in keys_of(unit).uses
     }
     return [each for each in missing if each.key is None or each.key not in elsewhere]
 

@@ -12,7 +12,8 @@ from ascendlint.model.machine import Frame, Machine, Stop
 from ascendlint.model.matmul import Matmul
 from ascendlint.model.queues import Tensor
 from ascendlint.model.values import VOID, Number, Unknown
-from ascendlint.project.members import inherits, with_bases
+from ascendlint.project.meanings import with_bases
+from ascendlint.project.members import inherits
 from ascendlint.project.scope import Bound, Found, Type
 from ascendlint.project.sdk_classes import is_conv_backprop, is_matmul_client
 from ascendlint.syntax import nodes as n

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from ascendlint.project import sdk
@@ -12,6 +14,8 @@ from ascendlint.syntax.integers import IntegerType, integer_type
 
 if TYPE_CHECKING:
     from ascendlint.project.scope import Scope
+
+MAX_BASES = 64  # a template may derive from itself without end
 
 
 class Bound(NamedTuple):
@@ -77,3 +81,11 @@ class Found(NamedTuple):
 
     declaration: Declaration
     scope: Scope
+
+
+def with_bases(type: Type) -> Iterator[Type]:
+    """The nearest come first."""
+    found = [type]
+    for each in islice(found, MAX_BASES):
+        yield each
+        found += each.inside.bases if each.inside else ()

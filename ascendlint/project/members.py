@@ -1,20 +1,10 @@
 """Which member a name means when a class and its bases use the name more than once."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Sequence
 
+from ascendlint.project.meanings import with_bases
 from ascendlint.project.scope import Found, Scope, Type
 from ascendlint.syntax import nodes as n
-
-MAX_BASES = 64  # a template may derive from itself without end
-
-
-def with_bases(type: Type) -> Iterator[Type]:
-    """The nearest come first."""
-    found = [type]
-    for each in islice(found, MAX_BASES):
-        yield each
-        found += each.inside.bases if each.inside else ()
 
 
 def meant_by(scope: Scope, member: n.Member) -> list[Found]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from ascendlint.project.meanings import Bound, Found, Guard, Type
+from ascendlint.project.meanings import Bound, Found, Guard, Type, with_bases
 from ascendlint.syntax.declarations import Alias, Class, Variable
 from ascendlint.syntax.names import Segment, parse_name
 from ascendlint.syntax.text import squeeze
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 MAX_ALTERNATIVES = 32
 
 _CONDITIONALS = ("conditional", "Conditional", "conditional_t")
+_ENABLERS = ("enable_if", "enable_if_t")
 _UNWRAPPED = ("remove_reference_t", "remove_cv_t", "remove_const_t", "remove_cvref_t", "decay_t")
 
 
@@ -113,12 +115,30 @@ def _choose(scope: Scope, condition: Bound, then: Bound, otherwise: Bound) -> li
 
 def same_type(first: Bound, second: Bound) -> bool | None:
     """None unless both are surely known."""
-    one, other = first.scope.type(first.text), second.scope.type(second.text)
-    if not one or not other or not all(t.definition or t.builtin_size for t in (one, other)):
+    ones, others = first.scope.types(first.text), second.scope.types(second.text)
+    verdicts = {_is_same(one, other) for one in ones for other in others}
+    return verdicts.pop() if len(verdicts) == 1 else None
+
+
+def _is_same(one: Type, other: Type) -> bool | None:
+    if not all(type.definition or type.builtin_size for type in (one, other)):
         return None
     if (one.integer or one.name, one.pointers) != (other.integer or other.name, other.pointers):
         return False
     return None if one.arguments or other.arguments else one.definition is other.definition
+
+
+def is_base_of(base: Bound, derived: Bound) -> bool | None:
+    """None unless all the bases are in sight, and the template arguments play no part."""
+    wanted = base.scope.types(base.text)
+    lineage = [each for type in derived.scope.types(derived.text) for each in with_bases(type)]
+    if not all(type.definition for type in (*wanted, *lineage)):
+        return None
+    alike = [type for type in lineage if any(type.name == each.name for each in wanted)]
+    if not alike:
+        return False
+    is_plain = not any(type.arguments or type.when for type in (*wanted, *lineage))
+    return True if is_plain and alike[0].definition is wanted[0].definition else None
 
 
 def _declared(candidates: Sequence[Found], arguments: tuple[Bound, ...]) -> list[Type]:
@@ -172,18 +192,31 @@ def _specialise(
 def _match(
     definition: Class, outer: Scope, arguments: tuple[Bound, ...]
 ) -> tuple[Scope, bool | None]:
-    inside = replace(outer.enter_class(definition, None))
-    inside.bindings = dict(inside.bindings)
-    patterns = definition.specialises or ()
-    verdicts: list[bool | None] = [None] * (len(arguments) < len(patterns))
-    for pattern, argument in zip(patterns, arguments, strict=False):
-        if pattern in inside.bindings:
-            if earlier := inside.bindings[pattern]:  # as in `is_same<T, T>`
-                verdicts.append(_agree(earlier, argument))
-            inside.bindings[pattern] = earlier or argument
+    head = outer.enter_anew(definition, None)  # patterns see the parameters, but no member or base
+    verdicts: list[bool | None] = []
+    for pattern, argument in zip_longest(definition.specialises or (), arguments):
+        if pattern is None or False in verdicts:
+            break
+        if (condition := _enabling_condition(pattern)) is not None:
+            value = head.constant(condition)
+            verdicts.append(bool(value.value) if value else None)
+        elif pattern not in head.bindings:
+            verdicts.append(argument and _agree(Bound(pattern, head), argument))
+        elif earlier := head.bindings[pattern]:  # as in `is_same<T, T>`
+            verdicts.append(argument and _agree(earlier, argument))
         else:
-            verdicts.append(_agree(Bound(pattern, inside), argument))
+            head.bindings[pattern] = argument
+    inside = replace(head, definition=definition)
     return inside, False if False in verdicts else None if None in verdicts else True
+
+
+def _enabling_condition(pattern: str) -> str | None:
+    """The `X` of `enable_if_t<X>` or `enable_if<X>::type`."""
+    name = parse_name(pattern)
+    for segment in name.segments[-2:] if name else ():
+        if segment.name in _ENABLERS and len(segment.arguments or ()) == 1:
+            return "".join(segment.arguments or ())
+    return None
 
 
 def _agree(first: Bound, second: Bound) -> bool | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -42,6 +43,7 @@ class Unit(Memos):
         self._compiled: dict[tuple[str, str], list[Declaration]] = {}
         self._places: dict[Declaration, Place] = {}
         self._macro_free: set[str] = set()  # texts
+        self._expansions: dict[tuple[str, str, int], str] = {}
         self.lookup_depth = 0  # how deep `Scope` is in names that are defined by other names
         self.all_lookups = 0
         self.lookups = 0  # how many it has made since it was last at depth 0
@@ -140,10 +142,13 @@ class Unit(Memos):
         if not any(map(self.preprocessed.may_define, IDENTIFIER.findall(text))):
             self._macro_free.add(text)
             return text
-        try:
-            return self.preprocessed.expander(path, offset, offset).expand(text)
-        except Unanalysable:
-            return text
+        if (key := (text, path, offset)) not in self._expansions:
+            self._expansions[key] = text
+            with suppress(Unanalysable):
+                self._expansions[key] = self.preprocessed.expander(path, offset, offset).expand(
+                    text
+                )
+        return self._expansions[key]
 
     def words_in(self, text: str) -> frozenset[str]:
         """The identifiers in a text and in the macros that it uses."""

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from ascendlint.project.meanings import Bound
-from ascendlint.project.type_names import same_type
+from ascendlint.project.type_names import is_base_of, same_type
 from ascendlint.project.unit import Unreadable
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Function, Variable
@@ -16,7 +16,10 @@ from ascendlint.syntax.names import Segment
 if TYPE_CHECKING:
     from ascendlint.project.scope import Scope
 
-_SAME_TYPE = ("is_same", "is_same_v", "IsSameType", "SupportType")
+_TRAITS: dict[str, Callable[[Bound, Bound], bool | None]] = {
+    **dict.fromkeys(("is_same", "is_same_v", "IsSameType", "SupportType"), same_type),
+    **dict.fromkeys(("is_base_of", "is_base_of_v"), is_base_of),
+}
 
 
 def leaf(scope: Scope, expression: n.Expression) -> Integer | None:
@@ -39,9 +42,9 @@ def _named_value(scope: Scope, segments: Sequence[Segment]) -> Integer | None:
     if is_bound and not qualifier:
         return bound.scope.constant(bound.text) if bound else None
     trait = qualifier[-1] if qualifier and last.name == "value" else last
-    if trait.name in _SAME_TYPE and len(trait.arguments or ()) == 2:
-        same = same_type(*scope.arguments_of(trait))
-        return None if same is None else BOOL(same)
+    if trait.name in _TRAITS and len(trait.arguments or ()) == 2:
+        holds = _TRAITS[trait.name](*scope.arguments_of(trait))
+        return None if holds is None else BOOL(holds)
     values = set()
     for found in scope.lookup(segments):
         variable = found.declaration
