@@ -49,11 +49,12 @@ def beside_ast_grep(tree: Path, scratch: Path) -> None:
     root = project(tree, scratch / "project", ["."])
     scan = ast_grep(scratch)
     yardstick = statistics.median(measure(scan, root).seconds for _ in range(3))
-    print(f"| Run | Seconds | Share of ast-grep's {yardstick:.1f} s |\n|---|--:|--:|")
+    print(f"| Run | Seconds | Share of ast-grep's {yardstick:.1f} s | Slowest |\n|---|--:|--:|--:|")
 
     def row(name: str, costs: list[Cost]) -> None:
         seconds = statistics.median(cost.seconds for cost in costs)
-        print(f"| {name} | {seconds:.2f} | {seconds / yardstick:.3f} |", flush=True)
+        slowest = max(cost.seconds for cost in costs)
+        print(f"| {name} | {seconds:.2f} | {seconds / yardstick:.3f} | {slowest:.2f} |", flush=True)
 
     cached = [*CHECK, "--cache-dir", str(scratch / "cache")]
     cold = measure(cached, root, watch_memory=True)
