@@ -213,8 +213,8 @@ def test_a_host_whose_search_is_given_up_is_listed_once(lint, helpers, limit):
 
 
 def test_a_rule_that_runs_out_of_stack_is_listed_as_unfinished(lint, monkeypatch):
-    def endless(*_):
-        endless()
+    def endless(operator, pattern):  # with `*args`, Python 3.13.0 misses its recursion limit
+        endless(operator, pattern)
 
     monkeypatch.setattr("ascendlint.project.Operator.roots_mentioning", endless)
     assert reasons(lint(FAULTY, "--select", "matmul-wait")) == (
