@@ -1,8 +1,9 @@
 """What a rule reports."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import Enum, IntEnum
+
+import msgspec
 
 from ascendlint.source import Place
 
@@ -17,24 +18,21 @@ class Severity(IntEnum):
         return self.name.lower()
 
 
-@dataclass(frozen=True, slots=True)
-class Note:
+class Note(msgspec.Struct, frozen=True):
     """Another place involved in a finding."""
 
     place: Place
     message: str
 
 
-@dataclass(frozen=True, order=True, slots=True)
-class Edit:
+class Edit(msgspec.Struct, frozen=True, order=True):
     """Replaces the text of a place. An empty place inserts."""
 
     place: Place
     text: str  # with the line ends of its file
 
 
-@dataclass(frozen=True, slots=True)
-class Fix:
+class Fix(msgspec.Struct, frozen=True):
     title: str
     edits: tuple[Edit, ...]
     is_safe: bool  # false if the layout or the behaviour changes
@@ -46,8 +44,7 @@ class Verdict(Enum):
     REFUTED = "refuted"
 
 
-@dataclass(frozen=True, slots=True)
-class Picture:
+class Picture(msgspec.Struct, frozen=True):
     """Expected against actual, as two grids of short cells: tiles, bytes or keys."""
 
     caption: str
@@ -56,8 +53,7 @@ class Picture:
     legend: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Replay:
+class Replay(msgspec.Struct, frozen=True):
     """What the reference model made of a finding."""
 
     verdict: Verdict
@@ -68,8 +64,7 @@ class Replay:
     runs: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(msgspec.Struct, frozen=True):
     rule: str
     severity: Severity
     place: Place
@@ -85,8 +80,7 @@ class Finding:
         return self.replay.verdict if self.replay else None
 
 
-@dataclass(frozen=True, order=True, slots=True)
-class Skip:
+class Skip(msgspec.Struct, frozen=True, order=True):
     """A place that could not be analysed."""
 
     path: str
@@ -94,8 +88,7 @@ class Skip:
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
-class Rule:
+class Rule(msgspec.Struct, frozen=True):
     """A rule's identity. Its module holds the check, and the module's docstring is its page."""
 
     name: str

@@ -5,8 +5,10 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from functools import cached_property
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint import rules
 from ascendlint.errors import Unanalysable, UserError
@@ -28,8 +30,7 @@ _KEYS = (
 _DEFINE = re.compile(r"([A-Za-z_]\w*)(?:=(.*))?", re.S)
 
 
-@dataclass(frozen=True)
-class Flags:
+class Flags(msgspec.Struct, frozen=True):
     """What the command line says. Paths are relative to the working directory."""
 
     config: str | None = None
@@ -47,17 +48,16 @@ class Flags:
     cache_dir: str | None = None  # None: no cache
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(msgspec.Struct, frozen=True, dict=True):
     """What holds for one project."""
 
     root: str
     rules: frozenset[str]
     fail_on: Severity = Severity.WARNING
     confirm: bool = True
-    build: BuildOptions = field(default_factory=BuildOptions)
+    build: BuildOptions = msgspec.field(default_factory=BuildOptions)
     exclude: tuple[Patterns, ...] = ()
-    severities: Mapping[str, Severity] = field(default_factory=dict)
+    severities: Mapping[str, Severity] = {}
     per_file_ignores: tuple[tuple[Patterns, frozenset[str]], ...] = ()
     baseline: str | None = None
 

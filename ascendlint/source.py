@@ -7,8 +7,9 @@ import re
 import stat
 from bisect import bisect_right
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property
+
+import msgspec
 
 from ascendlint.errors import Unanalysable
 
@@ -26,8 +27,7 @@ _CHINESE = re.compile(rb"[\x81-\xfe](?:[\x80-\xfe\\]|\d[\x81-\xfe]\d)")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
-@dataclass(frozen=True, order=True, slots=True)
-class Place:
+class Place(msgspec.Struct, frozen=True, order=True):
     """A range of a file. Lines and columns start at 1, and the end is exclusive."""
 
     path: str
@@ -37,12 +37,11 @@ class Place:
     end_column: int
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(msgspec.Struct, frozen=True, dict=True):
     """A decoded file. Line ends stay as they were saved."""
 
     path: str
-    text: str = field(repr=False)
+    text: str
     encoding: str = "utf-8"
     mark: bytes = b""
 

@@ -8,8 +8,10 @@ import random
 import runpy
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from ascendlint.engine import Target
 from ascendlint.engine.analyse import analyse

@@ -64,8 +64,9 @@ __global__ __aicore__ void trim(GM_ADDR workspace, GM_ADDR tiling)
 """  # noqa: E501
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cache
+
+import msgspec
 
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.opdef.entries import entries_of
@@ -80,8 +81,7 @@ from ascendlint.syntax.declarations import Function
 RULE = Rule("api-unsupported-chip")
 
 
-@dataclass(frozen=True)
-class _Api:
+class _Api(msgspec.Struct, frozen=True):
     names: tuple[str, ...]
     lacking: tuple[str, ...]
     classes: tuple[str, ...] = ()  # none: they are free functions
@@ -152,8 +152,7 @@ def _may_avoid(operator: Operator, build: KernelBuild | None, doubt: Doubt) -> b
     return doubt is Doubt.BUILD or (build is not None and tells_chips_apart(operator))
 
 
-@dataclass(frozen=True)
-class _Use:
+class _Use(msgspec.Struct, frozen=True):
     found: SdkCall
     api: _Api
     chip: Chip

@@ -62,7 +62,8 @@ __global__ __aicore__ void scale(GM_ADDR x, GM_ADDR y)
 """  # noqa: E501
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.flow.bdd import TooComplex

@@ -61,7 +61,8 @@ __global__ __aicore__ void input_gradient(GM_ADDR weight, GM_ADDR dy, GM_ADDR dx
 """  # noqa: E501
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.flow import ANY, Act, Call, Effect, Object, Protocol, Sight, Violation, violations

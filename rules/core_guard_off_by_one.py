@@ -46,7 +46,8 @@ __global__ __aicore__ void scale(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADD
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+
+import msgspec
 
 from ascendlint.fields.code import Code
 from ascendlint.fields.core_guards import (
@@ -79,11 +80,10 @@ _NO_COUNT = re.compile(
 )
 
 
-@dataclass
-class _Bound:
+class _Bound(msgspec.Struct):
     """What a guard compares with, and what that is a copy of."""
 
-    names: list[str] = field(default_factory=list)
+    names: list[str] = []
     is_lowered: bool = False  # somewhere on the way, something is taken off
 
 

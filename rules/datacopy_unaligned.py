@@ -39,8 +39,9 @@ __aicore__ inline void CopyRow(LocalTensor<half> row, GlobalTensor<half> x)
 """  # noqa: E501
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
+
+import msgspec
 
 from ascendlint.fields.code import Code
 from ascendlint.fields.copy_lengths import elements
@@ -63,8 +64,7 @@ RULE = Rule("datacopy-unaligned")
 _LARGEST_ELEMENT = 8
 
 
-@dataclass(frozen=True)
-class _Length:
+class _Length(msgspec.Struct, frozen=True):
     count: int
     size: int | None  # of an element
     is_only_one: bool  # the count is the same on every path

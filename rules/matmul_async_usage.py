@@ -63,8 +63,9 @@ __global__ __aicore__ void scores(GM_ADDR a, GM_ADDR b, GM_ADDR workspace, GM_AD
 """  # noqa: E501
 
 from collections.abc import Iterator
-from dataclasses import replace
 from math import prod
+
+from msgspec.structs import replace
 
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.flow import Call, Object, Protocol, Sight, Trace, traces, violations

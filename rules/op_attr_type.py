@@ -70,7 +70,8 @@ OP_ADD(Scale);
 """  # noqa: E501
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.opdef.attr_reads import AttrRead, attribute_reads, attributes_passed_elsewhere
@@ -97,8 +98,7 @@ _STORED = {
 }
 
 
-@dataclass(frozen=True)
-class _Fault:
+class _Fault(msgspec.Struct, frozen=True):
     severity: Severity
     text: str
     is_narrowing: bool = False  # the right attribute, to all appearances, in too small a type

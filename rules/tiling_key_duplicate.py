@@ -40,8 +40,9 @@ extern "C" __global__ __aicore__ void scale(GM_ADDR x, GM_ADDR y, GM_ADDR ws, GM
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
+
+import msgspec
 
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.keys.arms import OpenArm, key_arms
@@ -58,16 +59,14 @@ from ascendlint.syntax.lower import parse_expression
 RULE = Rule("tiling-key-duplicate")
 
 
-@dataclass(frozen=True)
-class _Test:
+class _Test(msgspec.Struct, frozen=True):
     key: Key | None  # None: an alternative that tests something else
     place: Place
     takes_key: bool  # nothing more is asked
     conditions: frozenset[str]  # of the open `#if` arms around it
 
 
-@dataclass(frozen=True)
-class _Branch:
+class _Branch(msgspec.Struct, frozen=True):
     tests: list[_Test]
     code: str
 

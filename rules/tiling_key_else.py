@@ -58,8 +58,9 @@ extern "C" __global__ __aicore__ void scale(GM_ADDR x, GM_ADDR y, GM_ADDR ws, GM
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cache
+
+from msgspec.structs import replace
 
 from ascendlint.edits.key_test import insert_if, name_key
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip

@@ -2,7 +2,8 @@
 
 import argparse
 import os
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ascendlint.cli import EXIT_CLEAN, EXIT_FINDINGS, EXIT_TROUBLE
 from ascendlint.cli.linting import complain_of_failures, lint, open_targets

@@ -1,7 +1,8 @@
 """What `check` and `confirm` share: their flags, the run, the report and the exit code."""
 
 import argparse
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ascendlint import engine
 from ascendlint.cache import default_folder

@@ -4,7 +4,9 @@ import os
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint import model
 from ascendlint.engine.result import Failure
@@ -16,16 +18,15 @@ from ascendlint.rules import rule_named
 from ascendlint.syntax.nolint import Suppression, suppressions_in
 
 
-@dataclass
-class Analysis:
+class Analysis(msgspec.Struct):
     """What one operator has to say about the given paths. Plain data, for a worker to send back."""
 
-    findings: list[Finding] = field(default_factory=list)
-    skipped: list[Skip] = field(default_factory=list)
-    failures: list[Failure] = field(default_factory=list)
-    suppressions: dict[str, list[Suppression]] = field(default_factory=dict)  # by path
+    findings: list[Finding] = []
+    skipped: list[Skip] = []
+    failures: list[Failure] = []
+    suppressions: dict[str, list[Suppression]] = {}  # by path
     folder: str = ""  # the operator's
-    hindered: set[str] = field(default_factory=set)  # rules that skipped a place, reported or not
+    hindered: set[str] = set()  # rules that skipped a place, reported or not
 
 
 def analyse(target: Target, folder: str) -> Analysis:

@@ -3,8 +3,9 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cache
+
+import msgspec
 
 from ascendlint.engine.baseline_file import Baseline, Entry
 from ascendlint.engine.fingerprint import context_of, likeness, symbol_of
@@ -12,12 +13,11 @@ from ascendlint.engine.targets import Target
 from ascendlint.finding import Finding
 
 
-@dataclass
-class Comparison:
-    known: list[Finding] = field(default_factory=list)  # hidden by an entry
-    fixed: list[Entry] = field(default_factory=list)  # looked for, and not found
-    outdated: list[Entry] = field(default_factory=list)  # found with another path or severity
-    missing: list[Entry] = field(default_factory=list)  # for the new and the outdated findings
+class Comparison(msgspec.Struct):
+    known: list[Finding] = []  # hidden by an entry
+    fixed: list[Entry] = []  # looked for, and not found
+    outdated: list[Entry] = []  # found with another path or severity
+    missing: list[Entry] = []  # for the new and the outdated findings
 
     def add(self, other: "Comparison") -> None:
         self.known += other.known

@@ -3,7 +3,8 @@
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.errors import Unanalysable, UserError
 from ascendlint.finding import Severity
@@ -16,8 +17,7 @@ VERSION = 1
 _KEYS = ("path", "rule", "symbol", "severity", "context")
 
 
-@dataclass(frozen=True, order=True)
-class Entry:
+class Entry(msgspec.Struct, frozen=True, order=True):
     """One accepted finding."""
 
     path: str  # from the baseline's folder, with `/`
@@ -27,8 +27,7 @@ class Entry:
     context: str
 
 
-@dataclass(frozen=True)
-class Baseline:
+class Baseline(msgspec.Struct, frozen=True):
     path: str
     entries: tuple[Entry, ...]
 

@@ -1,8 +1,9 @@
 """An analysis as JSON values, and back. Only the classes named here can be made."""
 
-from dataclasses import fields, is_dataclass
 from enum import Enum
 from typing import Any
+
+import msgspec
 
 from ascendlint import finding
 from ascendlint.engine.analyse import Analysis
@@ -28,8 +29,8 @@ def to_plain(value: Any) -> Any:
         return value
     elif isinstance(value, range):
         parts = [value.start, value.stop]
-    elif is_dataclass(value):
-        parts = [getattr(value, field.name) for field in fields(value)]
+    elif isinstance(value, msgspec.Struct):
+        parts = list(msgspec.structs.astuple(value))
     else:
         parts = list(value.items() if isinstance(value, dict) else value)
     return [type(value).__name__, *map(to_plain, parts)]

@@ -1,14 +1,14 @@
 """What a run gives."""
 
-from dataclasses import dataclass, field, replace
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.engine.baseline import Comparison
 from ascendlint.finding import Finding, Severity, Skip, Verdict
 from ascendlint.syntax.nolint import Suppression
 
 
-@dataclass(frozen=True, order=True)
-class Failure:
+class Failure(msgspec.Struct, frozen=True, order=True):
     """A fault of ascendlint itself, which cost the findings of one step on one path."""
 
     path: str
@@ -16,18 +16,17 @@ class Failure:
     error: str
 
 
-@dataclass
-class Result:
+class Result(msgspec.Struct):
     files: int = 0
-    findings: list[Finding] = field(default_factory=list)
-    refuted: list[Finding] = field(default_factory=list)
-    suppressed: list[tuple[Finding, Suppression]] = field(default_factory=list)
-    skipped: list[Skip] = field(default_factory=list)
-    failures: list[Failure] = field(default_factory=list)
-    baseline: Comparison = field(default_factory=Comparison)
+    findings: list[Finding] = []
+    refuted: list[Finding] = []
+    suppressed: list[tuple[Finding, Suppression]] = []
+    skipped: list[Skip] = []
+    failures: list[Failure] = []
+    baseline: Comparison = msgspec.field(default_factory=Comparison)
     fixed: int | None = None  # the findings that `--fix` mended; None without it
     changed_since: str | None = None  # the ref that narrowed the run
-    blocking: list[Finding] = field(default_factory=list)  # at or above their project's `fail-on`
+    blocking: list[Finding] = []  # at or above their project's `fail-on`
 
     def count(self, severity: Severity) -> int:
         standing = (each for each in self.findings if each.verdict is not Verdict.REFUTED)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ascendlint.engine.analyse import Analysis
 from ascendlint.engine.baseline import compare

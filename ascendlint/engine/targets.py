@@ -3,7 +3,8 @@
 import os
 import stat
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.cache import KnownFiles, Results, Store, known_walk
 from ascendlint.engine.baseline_file import Baseline, read_baseline
@@ -15,8 +16,7 @@ from ascendlint.project.walk import Tree, discover, project_root
 from ascendlint.settings import Flags, Settings, load_settings
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(msgspec.Struct, frozen=True):
     project: Project
     settings: Settings
     reported: frozenset[str]  # the sources in the given paths that are not excluded

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Collection, Iterable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ascendlint.engine.targets import Target
 from ascendlint.project import Project

@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.fields.code import Code
 from ascendlint.fields.kernel import Kernel, Source, unconverted
@@ -20,8 +22,7 @@ _DIVIDES = re.compile("div|^ceil$", re.IGNORECASE)
 _ROUNDS = re.compile("align|round", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Size:
+class Size(msgspec.Struct, frozen=True):
     """A `sizeof` that multiplies or divides a value."""
 
     source: Source  # the value that it is written in

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
+
+import msgspec
 
 from ascendlint.fields.code import Code
 from ascendlint.fields.kernel import Kernel, Source, unconverted
@@ -22,8 +23,7 @@ _COPY = re.compile(r"\b(\w+)\s*(?:=(?!=)|{)([^;{}*+%]*)[;}]")
 _ONLY_WAITS = re.compile("Sync|Barrier|Flag|print", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(msgspec.Struct, frozen=True):
     """`index operator bound + offset`."""
 
     code: Code

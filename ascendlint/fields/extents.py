@@ -1,8 +1,10 @@
 """How many bytes lie behind a pointer in host code, where that is a constant."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from math import prod
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.fields.code import Code, held_type
 from ascendlint.fields.host import Host
@@ -18,8 +20,7 @@ MAX_HOPS = 4
 _KEEPS_LENGTH = ("data", "size", "at", "begin", "end", "empty", "front", "back")
 
 
-@dataclass(frozen=True)
-class Extent:
+class Extent(msgspec.Struct, frozen=True):
     name: str
     place: Place  # of the declaration
     count: int

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.fields.code import Code, bare
 from ascendlint.fields.program import encloses
@@ -17,8 +18,7 @@ from ascendlint.syntax.lower import parse_expression
 MAX_SOURCES = 12
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(msgspec.Struct, frozen=True):
     """A value that is assigned to a variable, or passed for a parameter."""
 
     code: Code

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from enum import IntEnum, auto
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.source import Place
 
@@ -20,8 +22,7 @@ class Kind(IntEnum):
     FLOAT_ATTRIBUTE = auto()
 
 
-@dataclass(frozen=True)
-class Magnitude:
+class Magnitude(msgspec.Struct, frozen=True):
     """Where one is optional, None stands for a value that is small or not understood."""
 
     kind: Kind

@@ -1,7 +1,8 @@
 """The products in offsets into global memory, and how wide their arithmetic is."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.fields.code import Code
 from ascendlint.fields.kernel import Kernel, Source, unconverted
@@ -14,8 +15,7 @@ MAX_COPIES = 3  # how many assignments an offset or a factor is followed back th
 _WIDE_CALLS = ("GetBlockIdx", "GetBlockNum", "GetSubBlockIdx")  # they return `int64_t`
 
 
-@dataclass(frozen=True)
-class Product:
+class Product(msgspec.Struct, frozen=True):
     code: Code
     node: n.Binary
     field: TilingField  # that a factor comes from

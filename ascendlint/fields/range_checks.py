@@ -1,7 +1,8 @@
 """The comparisons by which host code keeps a value from being large."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.fields.code import Code, Slot, bare
 from ascendlint.syntax import nodes as n
@@ -12,8 +13,7 @@ _HOLDS_WHEN_LARGE = (">", ">=", "!=")
 _LOOKUPS = ("find", "count", "contains")
 
 
-@dataclass(frozen=True)
-class RangeCheck:
+class RangeCheck(msgspec.Struct, frozen=True):
     subject: Slot  # a call such as `shape.GetDim(0)` goes by its text
     bound: n.Expression | None  # None: it is looked up among a few values
     code: Code

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.fields.code import Code
 from ascendlint.fields.structs import TilingField, TilingStructs
@@ -20,8 +21,7 @@ from ascendlint.syntax.declarations import Class, Function, Variable
 _MEMBER = re.compile(r"[.>]\s*([A-Za-z_]\w*)")
 
 
-@dataclass(frozen=True)
-class Read:
+class Read(msgspec.Struct, frozen=True):
     fields: tuple[TilingField, ...]  # of any one of these
     place: Place
     is_used: bool  # false if it is only copied to a variable that nothing reads

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.fields.code import Code, bare
 from ascendlint.fields.host import Host
@@ -14,8 +15,7 @@ SAVE, BIND, SIZE = "SaveToBuffer", "SetDataPtr", "SetDataSize"
 SIZERS = (SIZE, "GetTilingData", "Append")
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(msgspec.Struct, frozen=True):
     code: Code
     call: n.Call
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.fields.code import Code, Slot, bare, held_type
 from ascendlint.fields.host import Host
@@ -22,8 +23,7 @@ _ONLY_READS = re.compile(
 _DESIGNATOR = re.compile(r"\.\s*(\w+)")
 
 
-@dataclass(frozen=True)
-class Store:
+class Store(msgspec.Struct, frozen=True):
     slots: Sequence[Slot]  # any one of these
     value: n.Expression | None  # None: it is handed to code that may write it
     node: n.Node

@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.layout import Category, Field, Struct, macro_structs
 from ascendlint.layout.plain_structs import PlainStructs
@@ -20,8 +21,7 @@ _NAMED = re.compile(
 )
 
 
-@dataclass(eq=False)
-class TilingField:
+class TilingField(msgspec.Struct, eq=False):
     """One for each declaration, however many structs nest or inherit it."""
 
     struct: Struct

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ascendlint.fields.code import Code, Slot, bare
 from ascendlint.fields.magnitudes import (

@@ -1,7 +1,8 @@
 """One project's sources in memory. They move on only by changes that pass verification."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ascendlint.engine import Target
 from ascendlint.engine.analyse import Analysis, analyse

@@ -3,8 +3,9 @@
 import os
 import shutil
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from ascendlint.errors import Unanalysable
 from ascendlint.saving import replacing
@@ -17,8 +18,7 @@ class Refused(Exception):
     """A fix that must not be made. The message is the reason."""
 
 
-@dataclass(frozen=True)
-class Original:
+class Original(msgspec.Struct, frozen=True):
     source: Source
     data: bytes
 

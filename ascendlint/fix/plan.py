@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+
+import msgspec
 
 from ascendlint.engine import Result, Target
 from ascendlint.finding import Finding
@@ -11,13 +12,12 @@ from ascendlint.fix.draft import Draft, paths_of
 from ascendlint.fix.files import CHANGED, Original, Refused
 
 
-@dataclass
-class Plan:
+class Plan(msgspec.Struct):
     """Verified texts that are not yet written. Findings are as the run reported them."""
 
-    files: list[tuple[Original, str]] = field(default_factory=list)
-    fixed: list[Finding] = field(default_factory=list)
-    refused: dict[Finding, str] = field(default_factory=dict)  # with the reason
+    files: list[tuple[Original, str]] = []
+    fixed: list[Finding] = []
+    refused: dict[Finding, str] = {}  # with the reason
 
     def write(self) -> None:
         for original, text in self.files:

@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint import model
 from ascendlint.engine.analyse import Analysis
@@ -17,8 +19,7 @@ from ascendlint.project import Operator, Project
 from ascendlint.source import Place
 
 
-@dataclass(frozen=True)
-class State:
+class State(msgspec.Struct, frozen=True):
     """A project, and what the rules say of the operators that a change touches."""
 
     project: Project

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import reduce
+
+import msgspec
 
 from ascendlint.finding import Note, Skip
 from ascendlint.flow import expressions
@@ -26,8 +27,7 @@ from ascendlint.syntax.declarations import Function
 MAX_REFINED_STEPS = 4_000
 
 
-@dataclass(frozen=True)
-class Violation:
+class Violation(msgspec.Struct, frozen=True):
     """A forbidden action; or, with `unfinished`, the action that leaves the object in a bad way."""
 
     protocol: Protocol

@@ -1,7 +1,8 @@
 """Find the paths that end in atomic mode."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.flow.bdd import TooComplex
 from ascendlint.flow.detours import Turn, detours
@@ -13,8 +14,7 @@ from ascendlint.flow.states import Solution
 from ascendlint.flow.terms import Operation, Term, atoms_of, storage_of, substitute
 
 
-@dataclass(frozen=True)
-class LeftAtomic:
+class LeftAtomic(msgspec.Struct, frozen=True):
     call: Call  # the last that chose an atomic mode
     resets: list[Call]  # those that other paths from it reach
     detours: tuple[Turn, ...]  # the tests that lead past those, and which way

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+
+import msgspec
 
 from ascendlint.flow.bdd import TooComplex
 from ascendlint.flow.constants import Constants
@@ -31,8 +32,7 @@ _MEMORIES = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class Claim:
+class Claim(msgspec.Struct, frozen=True, eq=False):
     """One call that takes memory from a pipe."""
 
     call: Call

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.flow.bdd import TooComplex
 from ascendlint.flow.event_ids import MAX_IDS, EventIds, Id, event_of
@@ -39,8 +41,7 @@ _INNER_WAITS = ("WaitFlagImpl", "__builtin_cce_wait_flag")
 Key = Id | str  # all the fetches for one event give one id, which that event's name stands for
 
 
-@dataclass(frozen=True)
-class Flag:
+class Flag(msgspec.Struct, frozen=True):
     """A call that sets a flag, or waits for it."""
 
     call: Call
@@ -67,8 +68,7 @@ class Flag:
         return self.change != other.change and other.event in (self.event, "")
 
 
-@dataclass(frozen=True)
-class Lane:
+class Lane(msgspec.Struct, frozen=True):
     """Flags that are counted together."""
 
     own: list[Flag]
@@ -82,8 +82,7 @@ class Lane:
         return 1 + min(MAX_IDS, len(ids) + 1 if is_counted else len(self.own))
 
 
-@dataclass(frozen=True)
-class Unpaired:
+class Unpaired(msgspec.Struct, frozen=True):
     flag: Flag
     imbalance: Imbalance
     partners: list[Flag]  # the calls of the opposite kind that may have its event

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import lru_cache
+
+from msgspec.structs import replace
 
 from ascendlint.flow import calls, variables, widths
 from ascendlint.flow.frame import Closure, Frame

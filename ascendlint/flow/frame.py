@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+
+import msgspec
 
 from ascendlint.errors import Unanalysable
 from ascendlint.finding import Skip
@@ -60,34 +61,32 @@ class Context:
         return self._holders[type.definition]
 
 
-@dataclass
-class Activation:
+class Activation(msgspec.Struct):
     """A call that is being inlined. A recursive call of it is a loop back to its start."""
 
     function: Function
     parameters: list[Object]
-    start: Step = field(default_factory=Step)
-    resumes: list[Step] = field(default_factory=list)  # where its recursive calls return to
+    start: Step = msgspec.field(default_factory=Step)
+    resumes: list[Step] = []  # where its recursive calls return to
 
 
-@dataclass
-class Run:
+class Run(msgspec.Struct):
     """The graph of one root, while it is built."""
 
     context: Context
-    graph: Graph = field(default_factory=Graph)
-    globals: dict[object, Object] = field(default_factory=dict)
+    graph: Graph = msgspec.field(default_factory=Graph)
+    globals: dict[object, Object] = {}
     region: object = None  # stands for the innermost branch or loop body
     nesting: tuple[Region, ...] = ()
-    dealings: list[Act] = field(default_factory=list)  # acts `about` something, still in scope
-    calls: dict[object, Activation] = field(default_factory=dict)
-    active: list[object] = field(default_factory=list)  # lambdas and classes being entered
+    dealings: list[Act] = []  # acts `about` something, still in scope
+    calls: dict[object, Activation] = {}
+    active: list[object] = []  # lambdas and classes being entered
     results_end_loop: bool = False  # whether a call's result may be what ends the innermost loop
-    unfollowed: set[str] = field(default_factory=set)  # the names of calls with no body to inline
+    unfollowed: set[str] = set()  # the names of calls with no body to inline
     # The type and name of each method that is out of sight, and is not called for its result.
-    unseen_methods: set[tuple[str, str]] = field(default_factory=set)
-    defaults: dict[Object, Term] = field(default_factory=dict)  # of the root's own parameters
-    repeats: Counter[object] = field(default_factory=Counter)
+    unseen_methods: set[tuple[str, str]] = set()
+    defaults: dict[Object, Term] = {}  # of the root's own parameters
+    repeats: Counter[object] = msgspec.field(default_factory=Counter)
 
     def count(self, what: object, name: str) -> None:
         self.repeats[what] += 1
@@ -110,25 +109,21 @@ class Run:
             self.region, self.nesting = outer
 
 
-@dataclass
-class Closure:
+class Closure(msgspec.Struct):
     """A lambda, and the frame whose variables it sees."""
 
     code: n.Lambda
     frame: Frame
 
 
-@dataclass(slots=True)
-class Frame:
+class Frame(msgspec.Struct, dict=True):
     run: Run
     scope: Scope
     body: Body | None = None  # None while a constant or a default value is read
     caller: Site | None = None
     this: Object | None = None
-    locals: dict[str, Term] = field(default_factory=dict)
-    outer_locals: dict[str, Term] = field(default_factory=dict)  # as the innermost block began
-    graph: Graph = field(init=False)
-    protocol: Protocol = field(init=False)
+    locals: dict[str, Term] = {}
+    outer_locals: dict[str, Term] = {}  # as the innermost block began
 
     def __post_init__(self) -> None:
         self.graph, self.protocol = self.run.graph, self.run.context.protocol

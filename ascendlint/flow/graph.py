@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
+
+import msgspec
 
 from ascendlint.errors import Unanalysable
 from ascendlint.finding import Note, Skip
@@ -73,22 +74,22 @@ class Site(NamedTuple):
         return self.chain[0].body.function
 
 
-@dataclass(eq=False, slots=True)
-class Step:
+class Step(msgspec.Struct, eq=False, kw_only=True):
     """A node of the graph. This plain kind does nothing."""
 
-    next: list[Step] = field(default_factory=list, init=False, repr=False)
+    next: list[Step] = []
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}>"  # the default would spell out every path from here
 
 
-@dataclass(eq=False, slots=True)
-class Region:
+class Region(msgspec.Struct, eq=False):
     """Code that need not run exactly once when the code around it does."""
 
     is_loop: bool = False
     trips: Term = None  # how often it runs
 
 
-@dataclass(eq=False, slots=True)
 class Call(Step):
     """A call of an SDK function or method that the protocol has a reader for."""
 
@@ -108,7 +109,6 @@ class Call(Step):
         return given[index] if index < len(given) else default
 
 
-@dataclass(eq=False, slots=True)
 class Act(Step):
     subject: Object
     action: str
@@ -117,14 +117,12 @@ class Act(Step):
     about: Object | None = None  # another object that takes part
 
 
-@dataclass(eq=False, slots=True)
 class Create(Step):
     """A declaration runs, perhaps again."""
 
     subject: Object
 
 
-@dataclass(eq=False, slots=True)
 class Lose(Step):
     """Code out of sight gets hold of an object and all its members."""
 
@@ -132,7 +130,6 @@ class Lose(Step):
     site: Site | None
 
 
-@dataclass(eq=False, slots=True)
 class Test(Step):
     """Goes on to `next[0]` if the condition holds, and to `next[1]` if not."""
 
@@ -140,18 +137,15 @@ class Test(Step):
     site: Site | None
 
 
-@dataclass(eq=False, slots=True)
 class Assume(Test):
     """A test that is known to hold, so that it has one way on."""
 
 
-@dataclass(eq=False, slots=True)
 class Store(Step):
     variable: Object
     value: Term
 
 
-@dataclass(eq=False, slots=True)
 class Clobber(Step):
     """A call that is not inlined may assign members and globals."""
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from ascendlint.project.members import storage_name
 from ascendlint.project.scope import Found, Type
@@ -24,8 +25,7 @@ ANY_ELEMENT = "[]"
 _NAME, _IS_INDIRECT, _IS_SCALAR = map(attrgetter, ("name", "is_indirect", "is_scalar"))
 
 
-@dataclass(eq=False, slots=True)
-class Object:
+class Object(msgspec.Struct, eq=False):
     name: str
     types: tuple[Type, ...] = ()
     declared: Place | None = None
@@ -41,7 +41,7 @@ class Object:
     left_out: bool = False  # other objects of its class stand for it, and its methods are not run
     index: Term = None  # which element of its parent it is
     made_by: Call | None = None  # if it is what a recorded call returns
-    members: dict[str, Object] = field(default_factory=dict)
+    members: dict[str, Object] = {}
     uses: frozenset[str] = frozenset()  # the methods called on it, and members assigned
 
     def __repr__(self) -> str:

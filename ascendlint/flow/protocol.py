@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.flow.graph import Act, Call
 from ascendlint.flow.objects import Object
@@ -26,8 +28,7 @@ class Sight(Enum):
     USE = auto()  # its type is out of sight
 
 
-@dataclass(frozen=True)
-class Effect:
+class Effect(msgspec.Struct, frozen=True):
     """What a call does to an object. Of those on one object, the first that applies happens."""
 
     subject: Object
@@ -45,8 +46,7 @@ def no_effect(_call: Call, _earlier: Sequence[Act]) -> Iterable[Effect]:
     return ()
 
 
-@dataclass(frozen=True)
-class Protocol:
+class Protocol(msgspec.Struct, frozen=True, dict=True):
     """States, and the actions that move an object between them.
 
     An action is written in one of these ways:
@@ -61,15 +61,15 @@ class Protocol:
     is_type: Callable[[Type], bool]
     is_used_like: Callable[[Object], bool] | None = None  # asked when the type is out of sight
     start: str = "new"
-    moves: Mapping[tuple[str, str], str] = field(default_factory=dict)  # (state or ANY, action): to
+    moves: Mapping[tuple[str, str], str] = {}  # (state or ANY, action): to
     forbids: Collection[tuple[str, str]] = ()  # (state, action)
     repaired: str = ""  # the state of the paths that did what the faulty ones left out
     evidence: Collection[str] = ()  # further methods that `is_used_like` looks for
     unfinished: Collection[str] = ()  # states that an unseen caller would have to mend
     given: str = "true"  # a C++ condition outside which the protocol does not matter
     adequate: Collection[str] = ()  # states as good as `repaired`, but unseen code may undo them
-    debts: Mapping[str, Collection[str]] = field(default_factory=dict)  # state: one must follow
-    readers: Mapping[str, Reader] = field(default_factory=dict)  # by function or method
+    debts: Mapping[str, Collection[str]] = {}  # state: one must follow
+    readers: Mapping[str, Reader] = {}  # by function or method
     incidental: Collection[str] = ()  # those readers' calls that are too common to look for
     interludes: Collection[str] = ()  # incidental, but looked for after an action `about` something
     triggers: Collection[str] = ()  # no fault without one of these words, if not a forbidden one

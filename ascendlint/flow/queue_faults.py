@@ -2,8 +2,10 @@
 
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from math import prod
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.finding import Skip
 from ascendlint.flow.bdd import TooComplex
@@ -28,8 +30,7 @@ from ascendlint.flow.tensors import GIVES, Use
 _UP_TO_HOST = "goes wrong here only if the host picks a certain mode for a certain data type"
 
 
-@dataclass(frozen=True)
-class Fault:
+class Fault(msgspec.Struct, frozen=True):
     kind: Kind
     queue: Queue
     site: Site

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+
+import msgspec
 
 from ascendlint.flow.graph import Call, Lose, Step, Store
 from ascendlint.flow.objects import Object
@@ -16,13 +17,12 @@ _HANDLE_CALLS = ("AllocBuffer", "FreeBuffer", "InitBufHandle", "InitStartBufHand
 _QUERIES = ("HasTensorInQue", "HasIdleBuffer", "VacantInQue", "GetTensorCountInQue")
 
 
-@dataclass(eq=False)
-class Queue:
+class Queue(msgspec.Struct, eq=False):
     subject: Object
-    setups: list[Call] = field(default_factory=list)  # its `InitBuffer` calls
-    calls: list[Call] = field(default_factory=list)
-    elsewhere: list[Call] = field(default_factory=list)  # where other queues get its tensors
-    events: dict[Step, Event] = field(default_factory=dict)
+    setups: list[Call] = []  # its `InitBuffer` calls
+    calls: list[Call] = []
+    elsewhere: list[Call] = []  # where other queues get its tensors
+    events: dict[Step, Event] = {}
     buffers: int | None = None
     blur: str = ""  # why its tensors cannot be counted
     is_handed_out: bool = False  # code that is out of sight gets it together with a tensor

@@ -1,6 +1,6 @@
 """Whether the guards on the way let a step run at all."""
 
-from dataclasses import dataclass
+import msgspec
 
 from ascendlint.flow.bdd import TooComplex
 from ascendlint.flow.graph import Step
@@ -11,8 +11,7 @@ from ascendlint.flow.states import Solution
 MAX_STEPS_TO_CLEAR = 2_500  # behind more steps, guards are not followed just to lift a doubt
 
 
-@dataclass(frozen=True)
-class _Reaching:
+class _Reaching(msgspec.Struct, frozen=True):
     """A machine with one state."""
 
     goal: Step

@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
+
+import msgspec
 
 from ascendlint.errors import Unanalysable
 from ascendlint.finding import Skip
@@ -21,11 +22,12 @@ from ascendlint.syntax.declarations import Function
 from ascendlint.syntax.names import Segment
 
 
-@dataclass
-class Root:
+class Root(msgspec.Struct, dict=True):
     frame: Frame  # its graph is complete
     is_entry: bool
-    work: Counter[type] = field(default_factory=Counter)  # steps visited, by kind of machine
+    work: Counter[type] = msgspec.field(
+        default_factory=Counter
+    )  # steps visited, by kind of machine
 
     @cached_property
     def steps(self) -> Slice:

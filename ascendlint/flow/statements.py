@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ascendlint.flow import construction, expressions, loops, sampling, variables, widths
 from ascendlint.flow.frame import Frame

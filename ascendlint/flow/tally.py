@@ -6,7 +6,8 @@ proves little, but a step that lies on no balanced path fails whenever it runs.
 
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.flow.detours import Turn
 from ascendlint.flow.graph import Call, Step, Test
@@ -17,8 +18,7 @@ from ascendlint.project.includes import closure
 Point = tuple[Step, int]  # a step, and the count on arrival
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(msgspec.Struct, frozen=True):
     """The machine. A path ends at a wait that finds no flag."""
 
     changes: Mapping[Step, int]  # 1 for a set, and -1 for a wait
@@ -36,8 +36,7 @@ class Tally:
         return [count for count in counts if 0 <= count <= self.first + self.most]
 
 
-@dataclass(frozen=True)
-class Imbalance:
+class Imbalance(msgspec.Struct, frozen=True):
     call: Call  # the wait that hangs, or the set that is left over
     turn: Turn | None = None  # if only the paths that go this way fail
     on_repeat: bool = False  # if only the paths that run a loop twice fail

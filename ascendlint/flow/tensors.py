@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.flow.assignments import Assignments
 from ascendlint.flow.graph import Call, Clobber, Create, Lose, Site, Step, Store
@@ -16,23 +17,20 @@ _ACCESSES = ("GetValue", "SetValue")
 Name = tuple[object, ...]  # the identity of a variable
 
 
-@dataclass(frozen=True, slots=True)
-class Copy:
+class Copy(msgspec.Struct, frozen=True):
     """A variable gets the tensor of another; or, with no source, none."""
 
     target: Name
     source: Name | None
 
 
-@dataclass(frozen=True, slots=True)
-class Overwrite:
+class Overwrite(msgspec.Struct, frozen=True):
     """A variable may have got a value that cannot be followed."""
 
     target: Name
 
 
-@dataclass(frozen=True, slots=True)
-class Use:
+class Use(msgspec.Struct, frozen=True):
     name: Name
     site: Site
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.keys.built import KEY_TESTS, KEY_VARIABLE, Keys, KeyUse, holds_for
 from ascendlint.source import Place
@@ -15,8 +16,7 @@ _BARE_ELSE = re.compile(r"\belse\b(?!\s+if\b)")
 _COMPARED = re.compile(r"\b([A-Za-z_]\w*)\s*==[\s(]*(\d+)")
 
 
-@dataclass(frozen=True)
-class OpenArm:
+class OpenArm(msgspec.Struct, frozen=True):
     file: SourceFile
     arm: Arm
     test: str  # with macros expanded

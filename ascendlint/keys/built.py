@@ -7,9 +7,10 @@ module: a function that does not parse still gives its keys.
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
+
+import msgspec
 
 from ascendlint.errors import Unanalysable
 from ascendlint.finding import Skip
@@ -40,8 +41,7 @@ _KEY_TEST = re.compile(rf"\b(?:(?:{'|'.join(KEY_TESTS)})\s*\(|{KEY_VARIABLE} +==
 _DECIMAL = re.compile(r"(?:0|[1-9]\d*)[uUlL]*")
 
 
-@dataclass(frozen=True, slots=True)
-class KeyUse:
+class KeyUse(msgspec.Struct, frozen=True):
     """One argument of a `TILING_KEY_IS` that the build sees."""
 
     argument: str  # with macros expanded

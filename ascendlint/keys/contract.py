@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+
+import msgspec
 
 from ascendlint.keys.built import DEFAULT_KEY, Keys, keys_of
 from ascendlint.keys.host_keys import Certainty, HostKey, host_keys
@@ -18,8 +19,7 @@ from ascendlint.source import Place
 _REGISTER_BASED = re.compile(r"arch35|regbase|_apt\.")
 
 
-@dataclass(frozen=True)
-class Kernel:
+class Kernel(msgspec.Struct, frozen=True, dict=True):
     """One kernel file, over all its chips and data types."""
 
     path: str
@@ -44,8 +44,7 @@ class Kernel:
         return (built := self.built) is not None and DEFAULT_KEY not in built
 
 
-@dataclass(frozen=True)
-class Unbuilt:
+class Unbuilt(msgspec.Struct, frozen=True):
     key: HostKey
     kernel: Kernel
     is_new_choice: bool  # one of the constants in it leads to no built key at all

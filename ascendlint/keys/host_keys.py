@@ -6,9 +6,10 @@ A key that is computed from anything but constants and choices among them is unk
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
+
+import msgspec
 
 from ascendlint.finding import Skip
 from ascendlint.keys.host_paths.declared import declared_only, is_left_over_pairing
@@ -33,8 +34,7 @@ class Certainty(IntEnum):
     SURE = 2  # the host names this very key
 
 
-@dataclass(frozen=True, slots=True)
-class HostKey:
+class HostKey(msgspec.Struct, frozen=True):
     key: int | None  # None: this call may also set keys that are not known
     place: Place  # of the call
     certainty: Certainty = Certainty.POSSIBLE
@@ -43,8 +43,7 @@ class HostKey:
     is_exact: bool = False  # every check of the input on its path was followed
 
 
-@dataclass(frozen=True, slots=True)
-class KeylessPath:
+class KeylessPath(msgspec.Struct, frozen=True):
     """A way through a tiling function that succeeds and sets no key."""
 
     function: str

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.finding import Note
 from ascendlint.keys.template_keys import Group, Parameter, TemplateKeys, Value
@@ -14,8 +16,7 @@ _FAILS = "the kernel does not build"
 _NATIVE = ("C_DT_", "C_FORMAT_")
 
 
-@dataclass(frozen=True)
-class Fault:
+class Fault(msgspec.Struct, frozen=True):
     place: Place
     message: str
     help: str

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.project.macro_calls import MacroCall, macro_calls
 from ascendlint.project.memo import once
@@ -33,8 +35,7 @@ _SDK_NUMBERS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Parameter:
+class Parameter(msgspec.Struct, frozen=True):
     """One `ASCENDC_TPL_<kind>_DECL` or `_SEL`."""
 
     name: str
@@ -51,14 +52,13 @@ class Parameter:
         return frozenset(known) if self.values and len(known) == len(self.values) else None
 
 
-@dataclass(eq=False)
-class Group:
+class Group(msgspec.Struct, eq=False):
     """One `ASCENDC_TPL_ARGS_DECL` or `ASCENDC_TPL_ARGS_SEL`."""
 
     place: Place
     conditions: frozenset[str]
     varies: bool  # an open `#if` decides part of it, or a macro that is out of sight
-    parameters: list[Parameter] = field(default_factory=list)
+    parameters: list[Parameter] = []
     struct: MacroCall | None = None  # `ASCENDC_TPL_TILING_STRUCT_SEL`
 
     def named(self, name: str) -> Parameter | None:
@@ -73,10 +73,9 @@ class Group:
         )
 
 
-@dataclass
-class TemplateKeys:
-    declarations: list[Group] = field(default_factory=list)  # several only under rival `#if` arms
-    selections: list[Group] = field(default_factory=list)
+class TemplateKeys(msgspec.Struct):
+    declarations: list[Group] = []  # several only under rival `#if` arms
+    selections: list[Group] = []
     is_complete: bool = True  # no macro that is out of sight may add selections
 
     def declaration_for(self, conditions: frozenset[str]) -> Group | None:

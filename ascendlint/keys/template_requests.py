@@ -1,7 +1,8 @@
 """The template keys that host code asks for, by `GET_TPL_TILING_KEY` or `ASCENDC_TPL_SEL_PARAM`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.project.bodies import Unreadable
 from ascendlint.project.macro_calls import MacroCall, macro_calls
@@ -25,8 +26,7 @@ _CHIP_ENUMS = {"SocVersion", "NpuArch"}
 _UNKNOWN: Values = frozenset({None})
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(msgspec.Struct, frozen=True):
     call: MacroCall
     function: Function | None
     values: tuple[Values, ...]  # what each argument may be

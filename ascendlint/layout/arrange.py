@@ -1,16 +1,17 @@
 """Give fields their offsets, and find the order that wastes least."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from math import gcd
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.layout.records import Field, Form, Gap, Struct
 
 BYTE = 8
 
 
-@dataclass
-class _Cursor:
+class _Cursor(msgspec.Struct):
     """The next free bit. After something of unknown size it is known only modulo `period`."""
 
     bit: int = 0

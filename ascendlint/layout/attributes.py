@@ -1,7 +1,8 @@
 """The attributes that change a layout, read from text whose macros are expanded."""
 
 import re
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.syntax.text import closing, skip_space, split_arguments
 
@@ -12,8 +13,7 @@ _ITEM = re.compile(r"(?:gnu\s*::\s*)?_*(\w+?)_*\s*(?:\((.*)\))?", re.DOTALL)
 _NOT_MODELLED = ("no_unique_address", "vector_size", "mode", "ms_struct")
 
 
-@dataclass(frozen=True)
-class Attributes:
+class Attributes(msgspec.Struct, frozen=True):
     packed: bool = False
     alignments: tuple[str, ...] = ()  # constants, or types
     not_modelled: str = ""

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
+
+import msgspec
 
 from ascendlint.finding import Skip
 from ascendlint.keys.built import KEY_VARIABLE, keys_of
@@ -30,16 +31,14 @@ _MEMBER = re.compile(r"(?:\.|->)\s*([A-Za-z_]\w*)")
 _POINTER_CAST = re.compile(r"__gm__\s+(?:const\s+)?([\w:]+)\s*\*\s*[>)]")
 
 
-@dataclass(frozen=True)
-class Named:
+class Named(msgspec.Struct, frozen=True):
     """A struct, and a place that registers or fills it."""
 
     struct: Struct
     place: Place
 
 
-@dataclass(frozen=True)
-class Exchange:
+class Exchange(msgspec.Struct, frozen=True):
     place: Place  # of the read
     function: str
     read: Struct
@@ -59,8 +58,7 @@ class Exchange:
         return path[0] in self.fields and (len(path) == 1 or path[-1] in self.members)
 
 
-@dataclass(frozen=True)
-class _Key:
+class _Key(msgspec.Struct, frozen=True):
     shown: str
     pattern: KeyPattern | None
     own: tuple[MacroCall | calls.Registration, ...] = ()

@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+
+import msgspec
 
 from ascendlint.keys.host_keys import host_keys
 from ascendlint.keys.template_requests import REQUEST, requests_in
@@ -34,8 +35,7 @@ _COPY = re.compile(rf"\bmemcpy(?:_s)?\s*\({_BUFFER}")
 _COPY_SOURCE = re.compile(r"->\s*GetData\s*\(\s*\)\s*,[^&]*&\s*(\w+)\s*[,)]")
 
 
-@dataclass(frozen=True, slots=True)
-class Fill:
+class Fill(msgspec.Struct, frozen=True):
     """A `GetTilingData<T>`, a `SaveToBuffer`, or raw bytes."""
 
     place: Place

@@ -1,7 +1,9 @@
 """Lay out `BEGIN_TILING_DATA_DEF` structs as the vendor's macros do."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.finding import Skip
 from ascendlint.layout import scalars
@@ -31,12 +33,11 @@ from ascendlint.syntax.text import squeeze
 STRUCT_ALIGNMENT = 8  # of every macro struct: where it is nested, and its total size
 
 
-@dataclass
-class _Memo:
+class _Memo(msgspec.Struct):
     """What several rules ask about one operator."""
 
-    texts: dict[str, tuple[list[Block], list[WrittenField]]] = field(default_factory=dict)
-    structs: dict[tuple[str, Block], Struct | None] = field(default_factory=dict)
+    texts: dict[str, tuple[list[Block], list[WrittenField]]] = {}
+    structs: dict[tuple[str, Block], Struct | None] = {}
 
 
 @once

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
+
+import msgspec
 
 from ascendlint.layout.records import Form
 from ascendlint.syntax.file import Argument, Invocation, SourceFile
@@ -21,8 +22,7 @@ _NAMESPACE_OR_BRACE = re.compile(r"\bnamespace\b([\w:\s]*)\{|[{}]")
 _STATEMENT = re.compile(r"(?:public|protected|private)\s*:|(\w+)\s*|\{")
 
 
-@dataclass(frozen=True, slots=True)
-class Block:
+class Block(msgspec.Struct, frozen=True):
     name: Argument
     namespace: tuple[str, ...]
     start: int  # of `BEGIN_TILING_DATA_DEF`
@@ -30,8 +30,7 @@ class Block:
     is_closed: bool
 
 
-@dataclass(frozen=True, slots=True)
-class WrittenField:
+class WrittenField(msgspec.Struct, frozen=True):
     form: Form
     type: str
     count: str | None

@@ -1,8 +1,9 @@
 """What goes wrong when the bytes of one struct are read as another."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
+
+import msgspec
 
 from ascendlint.errors import Unanalysable
 from ascendlint.layout.records import Field, Struct
@@ -11,8 +12,7 @@ from ascendlint.layout.wording import in_bytes
 MAX_SLOTS = 10_000  # with those of nested structs
 
 
-@dataclass(frozen=True, slots=True)
-class Slot:
+class Slot(msgspec.Struct, frozen=True):
     """A number, an array, or a struct whose fields are out of sight."""
 
     path: tuple[str, ...]
@@ -31,8 +31,7 @@ class Slot:
         return own.element_size == theirs.element_size and len(floats) == 1
 
 
-@dataclass(frozen=True, slots=True)
-class Misread:
+class Misread(msgspec.Struct, frozen=True):
     read: Slot
     sent: Slot | None  # the field that was meant, or else the one that lies there
     account: str

@@ -1,7 +1,8 @@
 """Where a kernel takes its tiling data, and where it then uses what it took."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.layout.registrations import READ_DEFAULT, READ_MEMBER, READS
 from ascendlint.project.bodies import Body
@@ -9,14 +10,12 @@ from ascendlint.syntax import nodes as n
 from ascendlint.syntax.text import IDENTIFIER
 
 
-@dataclass(frozen=True, slots=True)
-class Use:
+class Use(msgspec.Struct, frozen=True):
     node: n.Node
     field: str | None  # None: the whole struct is handed on
 
 
-@dataclass(frozen=True)
-class Read:
+class Read(msgspec.Struct, frozen=True):
     body: Body
     node: n.Node
     spelling: str | None  # None: the default struct

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from enum import Enum, auto
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.source import Place
 
@@ -31,8 +33,7 @@ class Form(Enum):
     BASE = auto()
 
 
-@dataclass(frozen=True)
-class FieldType:
+class FieldType(msgspec.Struct, frozen=True):
     spelling: str  # as written, without the array's dimensions
     name: str  # the unqualified name that the spelling comes down to
     category: Category
@@ -58,8 +59,7 @@ class FieldType:
         return max((f.type.natural_alignment or 1 for f in self.struct.fields), default=1)
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(msgspec.Struct, frozen=True):
     name: str  # empty for a base or an anonymous struct or union
     type: FieldType
     form: Form
@@ -97,16 +97,14 @@ class Field:
         ]
 
 
-@dataclass(frozen=True)
-class Gap:
+class Gap(msgspec.Struct, frozen=True):
     """Something in a struct that takes an unknown number of bytes."""
 
     place: Place
     reason: str
 
 
-@dataclass(frozen=True)
-class Struct:
+class Struct(msgspec.Struct, frozen=True):
     name: str
     namespace: tuple[str, ...]  # an unnamed namespace is ""
     place: Place  # of the name

@@ -1,7 +1,8 @@
 """Which struct an operator registers for which key: on the host, or in the kernel."""
 
 import re
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.keys.built import KEY_VARIABLE
 from ascendlint.layout.macro_structs import macro_structs
@@ -28,8 +29,7 @@ READ_DEFAULT, READ_MEMBER = "GET_TILING_DATA", "GET_TILING_DATA_MEMBER"
 READS = READ_DEFAULT, READ_MEMBER, "GET_TILING_DATA_WITH_STRUCT", "GET_TILING_DATA_PTR_WITH_STRUCT"
 
 
-@dataclass(frozen=True, slots=True)
-class Registration:
+class Registration(msgspec.Struct, frozen=True):
     """One `REGISTER_TILING_DATA_CLASS`."""
 
     name: str  # `Op`, `Op_<key>`, or `<Name>Op` for a nested struct
@@ -52,8 +52,7 @@ class Registration:
         return int(digits[1]) if digits else None
 
 
-@dataclass(frozen=True)
-class KernelCalls:
+class KernelCalls(msgspec.Struct, frozen=True):
     """What one build of a kernel says about its tiling data."""
 
     defaults: list[MacroCall]

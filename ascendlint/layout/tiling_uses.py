@@ -5,7 +5,8 @@ Uses are found in the text, so that the huge bodies of kernel entries need not b
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.layout.plain_structs import PlainStructs
 from ascendlint.layout.records import Struct
@@ -43,8 +44,7 @@ _USE = re.compile(rf"\b({'|'.join(_TYPE_ARGUMENT)})\s*(?=[(<])")
 _LOCAL_ALIAS = re.compile(r"\busing\s+(\w+)\s*=([^;]+);|\btypedef\s([^;{]+?)\b(\w+)\s*;")
 
 
-@dataclass(frozen=True)
-class TilingUse:
+class TilingUse(msgspec.Struct, frozen=True):
     place: Place
     spelling: str
     struct: Struct | None  # None: a template parameter that could not be traced

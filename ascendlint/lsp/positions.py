@@ -1,8 +1,8 @@
 """Between places, which count code points from 1, and the client's positions."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
 from lsprotocol import types
 
 from ascendlint.project import Project
@@ -11,8 +11,7 @@ from ascendlint.source import Place
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 
-@dataclass(frozen=True)
-class Positions:
+class Positions(msgspec.Struct, frozen=True):
     """pygls has its own, but it also ends a line at a form feed, and no editor does."""
 
     project: Project

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from functools import lru_cache
+
+from msgspec.structs import replace
 
 from ascendlint.engine import Target
 from ascendlint.engine.baseline_file import Baseline, read_baseline

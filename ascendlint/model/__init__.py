@@ -6,7 +6,8 @@ imported when it is first needed, so a run with no finding pays nothing.
 
 import importlib
 from collections.abc import Callable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ascendlint.finding import Finding, Replay, Severity, Verdict
 from ascendlint.project import Operator

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.finding import Picture
 from ascendlint.source import Place
 
 
-@dataclass(frozen=True, slots=True)
-class Use:
+class Use(msgspec.Struct, frozen=True):
     """One call in a run."""
 
     name: str
@@ -33,8 +33,7 @@ class Use:
         return self.on_trip, f"line {earlier.place.line}"
 
 
-@dataclass(frozen=True)
-class Breach:
+class Breach(msgspec.Struct, frozen=True):
     summary: str
     picture: Picture
     at: Use | None  # None: the kernel ends

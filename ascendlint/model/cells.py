@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from ascendlint.model.values import Number, Scalar
 from ascendlint.project.scope import Type
@@ -17,13 +18,12 @@ if TYPE_CHECKING:
     from ascendlint.model.queues import Queue, Tensor
 
 
-@dataclass(eq=False, slots=True)
-class Cell:
+class Cell(msgspec.Struct, eq=False):
     name: str
     type: Type | None = None
     integer: IntegerType | None = None  # what is stored here is converted to this
     value: Scalar | Pointer | Closure | None = None  # None: not written yet, or an object
-    members: dict[str, Cell] = field(default_factory=dict)
+    members: dict[str, Cell] = {}
     source: str = ""  # what is read here before any write is the input of this name
     field_types: Mapping[str, IntegerType] | None = None  # of a tiling struct made by macros
     device: Device | None = None
@@ -65,14 +65,12 @@ class Cell:
                 self.members[name].copy_from(member)
 
 
-@dataclass(slots=True)
-class Pointer:
+class Pointer(msgspec.Struct):
     cell: Cell
     present: Number | None = None  # for a kernel argument, whether it is not null
 
 
-@dataclass(slots=True)
-class Closure:
+class Closure(msgspec.Struct):
     code: n.Lambda
     frame: Frame
     locals: dict[str, Cell]

@@ -1,19 +1,18 @@
 """What a piece of a body holds, whether or not a run goes through it."""
 
-from dataclasses import dataclass, field
+import msgspec
 
 from ascendlint.project.memo import once
 from ascendlint.project.unit import Unit
 from ascendlint.syntax import nodes as n
 
 
-@dataclass(slots=True, eq=False)
-class Contents:
-    calls: list[n.Call] = field(default_factory=list)
-    called: set[str] = field(default_factory=set)  # their names
-    declared: dict[str, str] = field(default_factory=dict)  # name -> type
-    assigned: set[str] = field(default_factory=set)
-    passed: set[str] = field(default_factory=set)  # the variables that are arguments of calls
+class Contents(msgspec.Struct, eq=False):
+    calls: list[n.Call] = []
+    called: set[str] = set()  # their names
+    declared: dict[str, str] = {}  # name -> type
+    assigned: set[str] = set()
+    passed: set[str] = set()  # the variables that are arguments of calls
     returns: bool = False
     leaves_loop: bool = False
 

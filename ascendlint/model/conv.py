@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+
+import msgspec
 
 from ascendlint.finding import Picture
 from ascendlint.model.cells import Cell
@@ -22,12 +23,11 @@ _NEEDS = {  # what `Iterate` works with, and the calls that provide it
 }
 
 
-@dataclass
-class Round:
+class Round(msgspec.Struct):
     rows: int
     columns: int
     depth: int  # the depth slice that it should compute
-    computed: Counter[tuple[int, int, int]] = field(default_factory=Counter)
+    computed: Counter[tuple[int, int, int]] = msgspec.field(default_factory=Counter)
     is_over: bool = False
 
     def count(self, row: int, column: int) -> int:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
+
+import msgspec
 
 from ascendlint.finding import Picture
 from ascendlint.model.values import Input, Number, Scalar, Threshold
@@ -44,8 +45,7 @@ CORE_CALLS = {
 }
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(msgspec.Struct, frozen=True):
     """One call of a method."""
 
     method: str
@@ -57,8 +57,7 @@ class Request:
         return self.flags[index] if index < len(self.flags) else default
 
 
-@dataclass(eq=False)
-class Fault:
+class Fault(msgspec.Struct, eq=False):
     """A use that breaks the protocol. Its consequences are read when the run is over."""
 
     place: Place

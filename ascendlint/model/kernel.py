@@ -1,8 +1,9 @@
 """Run kernels from their entries, and judge a suspect place by the runs."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import partial
+
+import msgspec
 
 from ascendlint.finding import Note, Replay, Verdict
 from ascendlint.layout import macro_structs
@@ -29,8 +30,7 @@ STEPS_PER_FINDING = 50_000
 MAX_SHOWN_STEPS = 40
 
 
-@dataclass(frozen=True)
-class Visit:
+class Visit(msgspec.Struct, frozen=True):
     reached: bool | None
     reason: str = ""
     steps: tuple[Note, ...] = ()

@@ -1,7 +1,8 @@
 """Tiling keys: build one variant a key, launch each, and watch whether any runs an `else`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.finding import Note, Picture, Replay, Verdict
 from ascendlint.keys.built import KEY_TESTS, Key, Keys, keys_of
@@ -20,8 +21,7 @@ _MAX_STEPS = 6
 NO_ENTRY = "no entry: the launch fails"
 
 
-@dataclass(frozen=True)
-class Build:
+class Build(msgspec.Struct, frozen=True):
     """The kernel files that compile a place, for each of their chips."""
 
     units: list[Keys]

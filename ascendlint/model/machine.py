@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import TypeVar
+
+import msgspec
 
 from ascendlint.model.breaches import Breach, Resource
 from ascendlint.model.cells import Address, Cell
@@ -27,8 +28,7 @@ class Stop(Exception):
     """Ends a run. A message means that it could not be finished."""
 
 
-@dataclass(slots=True)
-class Decision:
+class Decision(msgspec.Struct):
     """A branch that bears on the SDK objects or on the way to the suspect."""
 
     node: n.Node
@@ -37,21 +37,19 @@ class Decision:
     toward: bool | None  # whether it went toward the suspect, where that was at stake
 
 
-@dataclass(slots=True)
-class Event:
+class Event(msgspec.Struct):
     body: Body
     node: n.Node
     text: str
     about: Resource | None = None  # it is shown only if the suspect uses this
 
 
-@dataclass
-class Run:
-    inputs: dict[Input, int] = field(default_factory=dict)  # in the order of their first use
-    decisions: list[Decision] = field(default_factory=list)
-    events: list[Event] = field(default_factory=list)
-    calls: list[tuple[str, tuple[int | None, ...]]] = field(default_factory=list)  # undeclared ones
-    faults: list[Fault] = field(default_factory=list)
+class Run(msgspec.Struct):
+    inputs: dict[Input, int] = {}  # in the order of their first use
+    decisions: list[Decision] = []
+    events: list[Event] = []
+    calls: list[tuple[str, tuple[int | None, ...]]] = []  # undeclared ones
+    faults: list[Fault] = []
     failure: Fault | None = None  # the first fault at the suspect
     breach: Breach | None = None  # the same, for a queue, a flag or the atomic mode
     reached: bool = False
@@ -115,13 +113,12 @@ class Machine:
         return known
 
 
-@dataclass(slots=True)
-class Frame:
+class Frame(msgspec.Struct):
     machine: Machine
     scope: Scope
     body: Body | None = None  # None while a constant or an initialiser is read
     this: Cell | None = None
-    locals: dict[str, Cell] = field(default_factory=dict)
+    locals: dict[str, Cell] = {}
     control: Dependences = frozenset()  # of the branches taken here that did not steer
     loop_steers: bool = False
     block: n.Block | None = None  # the innermost one

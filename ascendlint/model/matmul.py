@@ -1,8 +1,9 @@
 """The Matmul client of a chip with separate cube and vector cores, on small matrices."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from enum import Enum
+
+import msgspec
 
 from ascendlint.finding import Picture
 from ascendlint.model.devices import Device, Fault, Request, Watch
@@ -24,14 +25,13 @@ class Outcome(Enum):
     HANG = "hang"
 
 
-@dataclass
-class Product:
+class Product(msgspec.Struct):
     """One launch: its operands, and the blocks of C that the vector core got."""
 
     left: Matrix
     right: Matrix
     order: list[tuple[int, int]]
-    fetched: list[Block | None] = field(default_factory=list)  # None: whatever memory held
+    fetched: list[Block | None] = []  # None: whatever memory held
     workspace: dict[int, Block] | None = None  # as captured by an asynchronous launch
     is_async: bool = False
     iterations: int = 0

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from enum import Enum
+
+import msgspec
 
 from ascendlint.finding import Picture
 from ascendlint.model.breaches import Breach, Resource, Use
@@ -18,8 +19,7 @@ class State(Enum):
     QUEUED = "queued"
 
 
-@dataclass(eq=False)
-class Buffer:
+class Buffer(msgspec.Struct, eq=False):
     index: int
     state: State = State.FREE
     allocated: Use | None = None
@@ -27,8 +27,7 @@ class Buffer:
     changed: Use | None = None
 
 
-@dataclass(frozen=True)
-class Tensor:
+class Tensor(msgspec.Struct, frozen=True):
     """The handle that a `LocalTensor` carries. With no buffer, a faulty call returned it."""
 
     queue: Queue

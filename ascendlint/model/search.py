@@ -5,9 +5,10 @@ neighbours are tried next, first where a run just missed the way to the suspect.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count, product
+
+import msgspec
 
 from ascendlint.model.machine import Decision, Run
 from ascendlint.model.values import Dependence, Guess, Input, Tangle, Threshold
@@ -19,16 +20,14 @@ _LARGE_VALUES = (64, 1 << 16)  # the last is several tiles of any constant size
 _HOLDING = 100_000  # the worth of a run that leaks, and of each trip that leaks more
 
 
-@dataclass
-class Budget:
+class Budget(msgspec.Struct):
     """Counted in steps of the interpreter, so that the outcome is the same on every machine."""
 
     steps: int
     runs: int = 0
 
 
-@dataclass
-class Outcome:
+class Outcome(msgspec.Struct):
     hit: Run | None = None
     first: Run | None = None
     sample: Run | None = None  # a clean run that reaches the suspect

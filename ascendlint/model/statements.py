@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.model import branches, construction, expressions, storage
 from ascendlint.model.cells import Value
@@ -15,8 +16,7 @@ from ascendlint.syntax import nodes as n
 from ascendlint.syntax.integers import BOOL
 
 
-@dataclass(slots=True)
-class Jump:
+class Jump(msgspec.Struct):
     """Control leaves by a `return`, `break`, `continue` or `goto`."""
 
     statement: n.Statement

@@ -9,8 +9,10 @@ from __future__ import annotations
 
 import struct as binary
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.errors import Unanalysable
 from ascendlint.layout import Field, Form, Struct
@@ -30,8 +32,7 @@ class Throws(Unanalysable):
     """The host's constructor does not return."""
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(msgspec.Struct, frozen=True):
     """A field as the constructor recorded it, or the placeholder that it put before one."""
 
     name: str
@@ -53,12 +54,11 @@ class Member:
         return tuple(data[offset : offset + self.size])
 
 
-@dataclass
-class Record:
+class Record(msgspec.Struct):
     """What a constructor leaves behind. A struct whose fields are out of sight has only a size."""
 
     name: str
-    members: list[Member] = field(default_factory=list)
+    members: list[Member] = []
     size: int = 0
 
     @property
@@ -76,12 +76,11 @@ class Record:
             raise Unanalysable(f"`{self.name}` is larger than {MAX_BYTES >> 20} MiB")
 
 
-@dataclass
-class Library:
+class Library(msgspec.Struct):
     """One host process. In its table of structs, the first of each bare name wins."""
 
-    structs: dict[str, Record] = field(default_factory=dict)
-    assumed: dict[str, str] = field(default_factory=dict)  # in place of what is out of sight
+    structs: dict[str, Record] = {}
+    assumed: dict[str, str] = {}  # in place of what is out of sight
 
     def construct(self, struct: Struct, fields: Sequence[Field] | None = None) -> Record:
         record = Record(struct.name)
@@ -164,8 +163,7 @@ def distinct_bytes() -> Iterator[int]:
     return cycle(_BYTE_VALUES)
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(msgspec.Struct, frozen=True):
     """One field: what the host set, and what the kernel got."""
 
     name: str

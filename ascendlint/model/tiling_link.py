@@ -1,7 +1,9 @@
 """Two macro structs of one name in one host library, in either order."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.finding import Note, Picture, Replay, Verdict
 from ascendlint.layout import Field, Struct
@@ -14,8 +16,7 @@ from ascendlint.project import Operator
 _MAX_ROWS = 12
 
 
-@dataclass(frozen=True)
-class Load:
+class Load(msgspec.Struct, frozen=True):
     """One order of loading, and what the kernel of the struct that came second then reads."""
 
     story: str

@@ -1,8 +1,9 @@
 """A packed plain struct, read by loads that take their addresses to be aligned."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
+
+import msgspec
 
 from ascendlint.finding import Note, Picture, Replay, Verdict
 from ascendlint.layout import Field, Struct, TilingUse
@@ -11,8 +12,7 @@ from ascendlint.model.tiling_bytes import distinct_bytes
 _ELEMENTS_TRIED = 2  # the second shows whether the stride keeps the alignment
 
 
-@dataclass(frozen=True)
-class Load:
+class Load(msgspec.Struct, frozen=True):
     """One number of a field. The struct itself starts at an aligned address."""
 
     name: str

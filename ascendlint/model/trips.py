@@ -5,8 +5,9 @@ counters that move by one, compared with constants or with inputs, and if the tr
 """
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
 from itertools import pairwise
+
+import msgspec
 
 from ascendlint.model.values import Dependences, Guess, Input, Number, Tangle, Threshold
 from ascendlint.syntax import nodes as n
@@ -16,14 +17,13 @@ _LONGEST_WARM_UP = 10  # trips before they must repeat
 _LONGEST_DRIFT = 64  # no queue has more buffers
 
 
-@dataclass
-class OpenLoop:
+class OpenLoop(msgspec.Struct):
     started: int  # the step
     bound: Input | None = None
     last: int = 0  # the value of the bound that would make this trip the last
-    marks: list[int] = field(default_factory=list)  # where each trip starts in the trace
-    states: list[Hashable] = field(default_factory=list)  # of the core, as each trip starts
-    distances: dict[n.Node, list[int]] = field(default_factory=dict)
+    marks: list[int] = []  # where each trip starts in the trace
+    states: list[Hashable] = []  # of the core, as each trip starts
+    distances: dict[n.Node, list[int]] = {}
 
 
 class Trips:

@@ -9,12 +9,16 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import msgspec
+
 from ascendlint.syntax import integers
 from ascendlint.syntax.integers import BOOL, COMPARISONS, Integer, IntegerType
 
 
 @dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen one is slow to make
 class Input:
+    """Known by its name alone, which is more than a `msgspec.Struct` can say."""
+
     name: str
     type: IntegerType = field(compare=False)
     default: int = field(default=1, compare=False)
@@ -47,8 +51,7 @@ Dependences = frozenset[Dependence]
 INDEPENDENT: Dependences = frozenset()
 
 
-@dataclass(slots=True)
-class Number:
+class Number(msgspec.Struct):
     integer: Integer
     depends: Dependences = INDEPENDENT
     input: Input | None = None  # it is `sign` times this input, plus a constant
@@ -105,8 +108,7 @@ class Number:
         return moved
 
 
-@dataclass(slots=True)
-class Unknown:
+class Unknown(msgspec.Struct):
     reason: str
 
     @property

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.finding import Skip
 from ascendlint.project.bodies import Body, Unreadable
@@ -37,8 +39,7 @@ _MAX_HELPER_DEPTH = 3
 _OTHER_FOLDERS = ("op_api", "op_graph")
 
 
-@dataclass(frozen=True)
-class AttrRead:
+class AttrRead(msgspec.Struct, frozen=True):
     call: n.Call
     body: Body
     scope: Scope

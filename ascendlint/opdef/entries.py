@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.project.bodies import Unreadable
 from ascendlint.project.kernel_builds import KernelBuild
@@ -16,8 +17,7 @@ _TILING_READ = re.compile(r"GET_TILING_DATA\w*")
 _MAX_CALL_DEPTH = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Parameter:
+class Parameter(msgspec.Struct, frozen=True):
     name: str
     has_default: bool
 

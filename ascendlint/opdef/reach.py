@@ -9,9 +9,10 @@ from __future__ import annotations
 import heapq
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 from itertools import count
+
+import msgspec
 
 from ascendlint.finding import Note, Skip
 from ascendlint.project.bodies import Body, Unreadable
@@ -38,8 +39,7 @@ class Doubt(IntEnum):
     BUILD = 2  # an `#if` or a data type that the build decides, or a choice of overloads
 
 
-@dataclass(frozen=True)
-class SdkCall:
+class SdkCall(msgspec.Struct, frozen=True):
     call: n.Call
     place: Place
     function: Function  # that it is written in
@@ -67,8 +67,7 @@ def sdk_calls(
     yield from sorted({each for each in found if isinstance(each, Skip)})
 
 
-@dataclass(frozen=True)
-class _Visit:
+class _Visit(msgspec.Struct, frozen=True):
     callee: Callee
     arguments: tuple[Types, ...]
     doubt: Doubt
@@ -115,8 +114,7 @@ class _Search:
                     yield failure.skip
 
 
-@dataclass
-class _Here:
+class _Here(msgspec.Struct):
     scope: Scope
     locals: Locals
     doubt: Doubt

@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass, field
+
+import msgspec
 
 from ascendlint.errors import Unanalysable
 from ascendlint.finding import Skip
@@ -56,13 +57,12 @@ class Expanded:
         return start, end or start + 1
 
 
-@dataclass(eq=False)
-class Body:
+class Body(msgspec.Struct, eq=False):
     function: Function
     file: SourceFile
     expanded: Expanded
     block: n.Block
-    _places: dict[n.Node, Place] = field(default_factory=dict)
+    _places: dict[n.Node, Place] = {}
 
     def offset(self, node: n.Node) -> int:
         return self.expanded.origin(node.start)[0]

@@ -1,13 +1,13 @@
 """The chips that kernels are built for, and what the compiler predefines for each."""
 
 import re
-from dataclasses import dataclass
+
+import msgspec
 
 BLOCK_BYTES = 32  # the unit of buffers and of plain copies
 
 
-@dataclass(frozen=True)
-class Chip:
+class Chip(msgspec.Struct, frozen=True):
     socs: tuple[str, ...]  # as `AddConfig` and `--soc` name it
     npu_arch: int
     aicore: int

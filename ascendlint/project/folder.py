@@ -3,7 +3,8 @@
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+
+import msgspec
 
 from ascendlint.errors import Unanalysable
 from ascendlint.source import Source
@@ -14,14 +15,13 @@ _MARKERS = frozenset({".git", ".gitignore", "ascendlint.toml", "pyproject.toml"}
 _SETTINGS_TABLE = re.compile(r"""^[ \t]*\[?[ \t]*tool\s*\.\s*["']?ascendlint["'.\] ]""", re.M)
 
 
-@dataclass(slots=True)
-class Listing:
+class Listing(msgspec.Struct):
     """Paths are absolute, and sorted."""
 
-    folders: list[str] = field(default_factory=list)
-    sources: list[str] = field(default_factory=list)
-    odd: list[str] = field(default_factory=list)  # named like sources, but no regular files
-    targets: dict[str, str] = field(default_factory=dict)  # of the folders that are links
+    folders: list[str] = []
+    sources: list[str] = []
+    odd: list[str] = []  # named like sources, but no regular files
+    targets: dict[str, str] = {}  # of the folders that are links
     ignore_text: str = ""
     is_root: bool = False
     error: str = ""

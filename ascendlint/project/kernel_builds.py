@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.project.chips import Chip, chip_of_folder
 from ascendlint.project.op_def import Config, Definition
@@ -16,8 +18,7 @@ if TYPE_CHECKING:
     from ascendlint.project.operator import Operator
 
 
-@dataclass(frozen=True, slots=True)
-class KernelBuild:
+class KernelBuild(msgspec.Struct, frozen=True):
     definition: Definition
     config: Config
     path: str

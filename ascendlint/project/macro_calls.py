@@ -5,7 +5,8 @@ They are read from the text, as the build reads them, so no function is parsed.
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.errors import Unanalysable
 from ascendlint.project.bodies import Expanded
@@ -22,8 +23,7 @@ from ascendlint.syntax.text import (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class MacroCall:
+class MacroCall(msgspec.Struct, frozen=True):
     name: str
     text: str  # between the parentheses, with macros expanded
     place: Place  # of the name, or of the macro that expands to it

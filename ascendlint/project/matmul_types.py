@@ -1,6 +1,6 @@
 """What the template arguments of a `Matmul` say about its result C."""
 
-from dataclasses import dataclass
+import msgspec
 
 from ascendlint.project.scope import Bound, Scope, Type
 from ascendlint.syntax import nodes as n
@@ -15,8 +15,7 @@ _ENUMS = ("TPosition", "QuePosition", "CubeFormat")
 Shape = tuple[int, int]  # rows and columns
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(msgspec.Struct, frozen=True):
     """The `MatmulType` of C. What is not known is empty."""
 
     position: str = ""
@@ -24,8 +23,7 @@ class Result:
     element_size: int | None = None
 
 
-@dataclass(frozen=True)
-class StaticShapes:
+class StaticShapes(msgspec.Struct, frozen=True):
     single_core: Shape | None = None
     base: Shape | None = None
 

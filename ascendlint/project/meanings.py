@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.project import sdk
 from ascendlint.syntax.declarations import Class, Declaration
@@ -32,8 +34,7 @@ class Guard(NamedTuple):
     holds: bool
 
 
-@dataclass(frozen=True, eq=False)
-class Type:
+class Type(msgspec.Struct, frozen=True, eq=False, dict=True):
     """A type after aliases. With no definition it is built in, the SDK's, or out of sight."""
 
     name: str

@@ -5,8 +5,10 @@ Every rule needs this and the calls are a flat list, so it is read from the text
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cached_property
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.project.chips import Chip, chip_named
 from ascendlint.source import Place
@@ -25,15 +27,13 @@ _DELEGATES = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Attribute:
+class Attribute(msgspec.Struct, frozen=True):
     name: str
     type: str  # `Int`, `ListFloat` and so on; empty if it is not in sight
     place: Place
 
 
-@dataclass(frozen=True, slots=True)
-class Config:
+class Config(msgspec.Struct, frozen=True):
     """One `AddConfig`. What it says of inputs and outputs is merged into the operator's."""
 
     chip: Chip | None  # None: a chip that is not known
@@ -44,8 +44,7 @@ class Config:
     outputs: tuple[str, ...] | None
 
 
-@dataclass(frozen=True, slots=True)
-class Definition:
+class Definition(msgspec.Struct, frozen=True):
     """One `OP_ADD`. A flat `op_host` folder holds many."""
 
     type: str

@@ -2,7 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass
+
+import msgspec
 
 HOST, KERNEL = "op_host", "op_kernel"
 
@@ -13,8 +14,7 @@ _SET_APART = (*_TESTS, "experimental", "examples")
 _HEADERS = (".h", ".hpp", ".inc", ".inl")
 
 
-@dataclass(frozen=True, slots=True)
-class Build:
+class Build(msgspec.Struct, frozen=True):
     """Files of unequal builds never meet in one binary."""
 
     project: str  # the nearest folder with a build of its own

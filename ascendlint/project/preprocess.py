@@ -9,8 +9,9 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from ascendlint.errors import Unanalysable
 from ascendlint.finding import Skip
@@ -36,8 +37,7 @@ _CHIP_MACROS = {"__CCE_AICORE__", "__NPU_ARCH__"} | {
 _NEVER_DEFINED = sdk.CPU_TEST_MACROS | _CHIP_MACROS | {"_WIN32", "_MSC_VER"}
 
 
-@dataclass(frozen=True, slots=True)
-class Pragma:
+class Pragma(msgspec.Struct, frozen=True):
     path: str
     offset: int
     text: str

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.errors import Unanalysable
 from ascendlint.project import type_names, values
@@ -38,14 +40,13 @@ _BUILT_IN = {
 }
 
 
-@dataclass(eq=False)
-class Scope:
+class Scope(msgspec.Struct, eq=False, dict=True):
     unit: Unit
     path: str
     offset: int
     namespace: tuple[str, ...] = ()
     parent: Scope | None = None
-    bindings: dict[str, Bound | None] = field(default_factory=dict)  # None: a parameter left open
+    bindings: dict[str, Bound | None] = {}  # None: a parameter left open
     definition: Class | None = None  # whose members are in scope
     is_local: bool = False  # it only binds local aliases and constants
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import zip_longest
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from ascendlint.project.meanings import Bound, Found, Guard, Type, with_bases
 from ascendlint.syntax.declarations import Alias, Class, Variable

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+
+import msgspec
 
 from ascendlint.finding import Skip
 from ascendlint.patterns import IgnoreFile, is_within
@@ -11,8 +12,7 @@ from ascendlint.project.folder import Listing, ignore_text_in, is_root, is_sourc
 IgnoreFiles = tuple[IgnoreFile, ...]  # nearest first
 
 
-@dataclass(frozen=True)
-class Tree:
+class Tree(msgspec.Struct, frozen=True):
     """The sources of one project."""
 
     root: str
@@ -21,14 +21,13 @@ class Tree:
     unreadable: tuple[Skip, ...]  # what the walk could not enter, in the given paths
 
 
-@dataclass
-class Walk:
+class Walk(msgspec.Struct):
     root: str
-    files: list[str] = field(default_factory=list)
-    inner_roots: list[str] = field(default_factory=list)
-    unreadable: list[Skip] = field(default_factory=list)
-    listed: set[str] = field(default_factory=set)
-    real_trees: list[str] = field(default_factory=list)
+    files: list[str] = []
+    inner_roots: list[str] = []
+    unreadable: list[Skip] = []
+    listed: set[str] = set()
+    real_trees: list[str] = []
 
     def start_at(self, start: str, look: Callable[[str], Listing] = list_folder) -> None:
         if start in self.listed:

@@ -1,7 +1,8 @@
 """Code frames: numbered source lines, with marks under a place."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.report.text import Painter, location, printable
 from ascendlint.source import Place, Source
@@ -14,8 +15,7 @@ _COLUMNS_BEFORE_MARK = 40  # kept when a line is too long to show whole
 _TAB_SIZE = 4
 
 
-@dataclass(frozen=True)
-class Frames:
+class Frames(msgspec.Struct, frozen=True):
     """Draws the frames of one finding, which share a margin as wide as its line numbers."""
 
     paint: Painter

@@ -1,7 +1,8 @@
 """The report for programs. Keys may be added; none is removed or renamed within a version."""
 
 import json
-from dataclasses import asdict
+
+import msgspec
 
 from ascendlint.engine import Result
 from ascendlint.finding import Finding, Fix, Note, Replay, Severity, Verdict
@@ -66,7 +67,7 @@ def _replay(replay: Replay, read: Reader) -> dict[str, object]:
         "summary": replay.summary,
         "inputs": [{"name": name, "value": value} for name, value in replay.inputs],
         "steps": [{**_note(step), "source": code_at(step.place, read)} for step in replay.steps],
-        "picture": replay.picture and asdict(replay.picture),
+        "picture": replay.picture and msgspec.to_builtins(replay.picture),
         "runs": replay.runs,
     }
 

@@ -2,8 +2,9 @@
 
 import os
 import re
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from ascendlint.finding import Severity
 from ascendlint.source import Place
@@ -42,8 +43,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
-@dataclass(frozen=True)
-class Painter:
+class Painter(msgspec.Struct, frozen=True):
     """Makes any text printable, and gives it a rich style if colour is on. It reads no markup."""
 
     colour: bool

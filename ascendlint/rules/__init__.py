@@ -4,9 +4,10 @@ import importlib
 import inspect
 import pkgutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+import msgspec
 
 from ascendlint.errors import UserError
 from ascendlint.finding import Finding, Skip
@@ -19,8 +20,7 @@ if (_checkout / "pyproject.toml").is_file() and (_checkout / "rules").is_dir():
     __path__.append(str(_checkout / "rules"))
 
 
-@dataclass(frozen=True)
-class RuleModule:
+class RuleModule(msgspec.Struct, frozen=True):
     name: str
     default: bool
     check: Callable[[Operator], Iterator[Finding | Skip]]

@@ -1,8 +1,9 @@
 """The sizes that constants fix around the calls of one Matmul object."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from math import prod
+
+import msgspec
 
 from ascendlint.flow import Call, Object, Trace
 from ascendlint.flow.graph import Region
@@ -15,8 +16,7 @@ ALLOCATIONS = ("AllocTensor", "DeQue", "Get")
 BUFFER_CALLS = ("SetGlobalBuffer", "InitBuffer")
 
 
-@dataclass(frozen=True)
-class Size:
+class Size(msgspec.Struct, frozen=True):
     count: int
     given_at: Call
 

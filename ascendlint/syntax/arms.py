@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.syntax.conditions import contradict
 from ascendlint.syntax.scan import Directive
@@ -20,8 +21,7 @@ _TESTS = {
 _CONTINUES = re.compile(r"else\b|catch\b|[^\w{}(*+\-;:]")
 
 
-@dataclass(slots=True, eq=False)
-class Arm:
+class Arm(msgspec.Struct, eq=False):
     """The text between one directive of a group and the next."""
 
     test: str  # this arm's own condition, as an `#if` expression

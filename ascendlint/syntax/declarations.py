@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import msgspec
 
 from ascendlint.syntax.names import Segment
 
 
-@dataclass(eq=False, kw_only=True)
-class Declaration:
+class Declaration(msgspec.Struct, eq=False, kw_only=True):
     name: str
     path: str
     start: int  # of the name
     namespace: tuple[str, ...] = ()
-    owner: Class | None = field(default=None, repr=False)  # the class it is written in
+    owner: Class | None = None  # the class it is written in
     head: str = ""  # the text before it: template headers, specifiers, macros for either
 
     @property
@@ -25,8 +24,7 @@ class Declaration:
         return isinstance(self, Class | Alias)
 
 
-@dataclass(eq=False, kw_only=True)
-class Variable(Declaration):
+class Variable(Declaration, kw_only=True):
     """A global, a field, a parameter or an enumerator."""
 
     type: str
@@ -38,16 +36,14 @@ class Variable(Declaration):
     text: str = ""  # the whole declaration of a field, for its attributes
 
 
-@dataclass(eq=False, kw_only=True)
-class Alias(Declaration):
+class Alias(Declaration, kw_only=True):
     type: str
 
 
-@dataclass(eq=False, kw_only=True)
-class Function(Declaration):
+class Function(Declaration, kw_only=True):
     qualifier: tuple[Segment, ...] = ()  # `Kernel<T>` in `Kernel<T>::Process`
     returns: str = ""
-    parameters: list[Variable] = field(default_factory=list)
+    parameters: list[Variable] = []
     initialisers: tuple[tuple[str, str], ...] = ()  # a constructor's (member, arguments)
     body: tuple[tuple[int, int], ...] = ()  # its ranges; a fragment has several, a prototype none
     is_variadic: bool = False
@@ -67,14 +63,13 @@ class Function(Declaration):
         return bool(self.name) and self.name == self.class_name
 
 
-@dataclass(eq=False, kw_only=True)
-class Class(Declaration):
+class Class(Declaration, kw_only=True):
     """A class, struct, union or enum. An enum's only base is its underlying type."""
 
     keyword: str
     bases: tuple[str, ...] = ()
     specialises: tuple[str, ...] | None = None
-    members: list[Declaration] = field(default_factory=list)
+    members: list[Declaration] = []
     attributes: str = ""  # the text around the braces, where `alignas` and `packed` stand
     private_fields: bool = False
     unread: str = ""  # a member that could not be read, so that the fields may be incomplete
@@ -84,8 +79,7 @@ class Class(Declaration):
         return [m for m in self.members if isinstance(m, Variable) and not m.static]
 
 
-@dataclass
-class Outline:
-    declarations: list[Declaration] = field(default_factory=list)  # outside classes
-    faults: list[int] = field(default_factory=list)  # syntax errors outside function bodies
+class Outline(msgspec.Struct):
+    declarations: list[Declaration] = []  # outside classes
+    faults: list[int] = []  # syntax errors outside function bodies
     refusal: str = ""  # why it is empty, if it is past a limit

@@ -1,8 +1,8 @@
 """Take apart a C++ declarator such as `*const names[4] = {...}`."""
 
 import re
-from dataclasses import dataclass
 
+import msgspec
 from tree_sitter import Node
 
 _WRAPPERS = {
@@ -17,8 +17,7 @@ _WRAPPERS = {
 }
 
 
-@dataclass(slots=True)
-class Declarator:
+class Declarator(msgspec.Struct):
     name: Node | None = None
     marks: str = ""  # `*` and `&`
     dimensions: tuple[str, ...] = ()

@@ -1,8 +1,9 @@
 """One source file. Each fact about it is computed when first asked for."""
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
+
+import msgspec
 
 from ascendlint.errors import Unanalysable
 from ascendlint.source import Place, Source, digest
@@ -27,8 +28,7 @@ from ascendlint.syntax.text import (
 _OMISSION = re.compile(r"(?:^|[;{}])\s*(?:\.\.\.|…)")
 
 
-@dataclass(frozen=True, slots=True)
-class Argument:
+class Argument(msgspec.Struct, frozen=True):
     text: str
     start: int
 
@@ -37,8 +37,7 @@ class Argument:
         return self.start + len(self.text)
 
 
-@dataclass(frozen=True, slots=True)
-class Invocation:
+class Invocation(msgspec.Struct, frozen=True):
     """`NAME(a, b)`, read from the text rather than the tree."""
 
     name: str

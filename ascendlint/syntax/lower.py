@@ -1,9 +1,9 @@
 """Turn tree-sitter's tree of a function body or an expression into `nodes`."""
 
 import re
-from dataclasses import replace
 from functools import lru_cache
 
+from msgspec.structs import replace
 from tree_sitter import Node
 
 from ascendlint.errors import Unanalysable

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.errors import Unanalysable
 from ascendlint.syntax.nesting import MAX_NESTING, TOO_DEEP
@@ -29,8 +30,7 @@ _BODY_TOKEN = re.compile(STRING + r"|\s*##\s*|#\s*\w+|\w+|\s+|.")
 _LAST_NAME = re.compile(r"\b[A-Za-z_]\w*(?=\s*$)")
 
 
-@dataclass(frozen=True, slots=True)
-class Macro:
+class Macro(msgspec.Struct, frozen=True):
     name: str
     parameters: tuple[str, ...] | None  # None: object-like
     body: str
@@ -45,8 +45,7 @@ class Macro:
         return cls(match[1], parameters, match[3].strip(), condition)
 
 
-@dataclass(frozen=True, slots=True)
-class Replacement:
+class Replacement(msgspec.Struct, frozen=True):
     start: int
     end: int
     text: str

@@ -5,7 +5,8 @@ hidden and still matters is recorded by its range, and read from the unmasked co
 """
 
 import re
-from dataclasses import dataclass, field
+
+import msgspec
 
 from ascendlint.syntax.nesting import check_nesting
 from ascendlint.syntax.text import (
@@ -77,15 +78,14 @@ _DECLARATOR = re.compile(
 _BEFORE_EXPRESSION = ("return", "else", "do", "case", "throw")
 
 
-@dataclass(slots=True)
-class Mask:
+class Mask(msgspec.Struct):
     """Masked text, and by the offset of a name in it, the range of what was hidden there."""
 
     data: bytearray
-    template_arguments: dict[int, tuple[int, int]] = field(default_factory=dict)
-    macro_arguments: dict[int, tuple[int, int]] = field(default_factory=dict)
-    conditions: dict[int, tuple[int, int]] = field(default_factory=dict)
-    forgotten_ifs: set[int] = field(default_factory=set)  # the offset of each `else`
+    template_arguments: dict[int, tuple[int, int]] = {}
+    macro_arguments: dict[int, tuple[int, int]] = {}
+    conditions: dict[int, tuple[int, int]] = {}
+    forgotten_ifs: set[int] = set()  # the offset of each `else`
 
     def overwrite(self, start: int, end: int, text: str = "") -> None:
         self.data[start:end] = text.ljust(end - start).encode()

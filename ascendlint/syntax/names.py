@@ -1,9 +1,10 @@
 """Qualified names, type names and template headers, read from their text."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
+
+import msgspec
 
 from ascendlint.syntax.mask import QUALIFIER
 from ascendlint.syntax.text import closing, closing_angle, split_arguments, squeeze
@@ -31,8 +32,7 @@ class QualifiedName(NamedTuple):
         return self.segments[-1]
 
 
-@dataclass(frozen=True, slots=True)
-class TemplateParameter:
+class TemplateParameter(msgspec.Struct, frozen=True):
     name: str
     default: str | None
     is_pack: bool

@@ -3,39 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+
+import msgspec
 
 from ascendlint.syntax.names import QualifiedName
 
 
-@dataclass(slots=True, eq=False)
-class Node:
+class Node(msgspec.Struct, eq=False, gc=False):
+    """Trees hold no cycles, so the garbage collector need not search them."""
+
     start: int
     end: int
 
 
-@dataclass(slots=True, eq=False)
 class Expression(Node):
     pass
 
 
-@dataclass(slots=True, eq=False)
 class Literal(Expression):
     text: str
 
 
-@dataclass(slots=True, eq=False)
 class Name(Expression):
     """A variable, function or constant; `this` too."""
 
     name: QualifiedName
-    plain: str | None = field(init=False)  # the name, unless it is qualified
+    plain: str | None = None  # derived: the name, unless it is qualified
 
     def __post_init__(self) -> None:
         self.plain = self.name.segments[0].name if len(self.name.segments) == 1 else None
 
 
-@dataclass(slots=True, eq=False)
 class Member(Expression):
     """`owner.name` or `owner->name`."""
 
@@ -43,12 +41,11 @@ class Member(Expression):
     name: QualifiedName
 
 
-@dataclass(slots=True, eq=False)
 class Call(Expression):
     callee: Expression
     arguments: list[Expression]
-    name: str = field(init=False)  # of what is called, unqualified; empty when it has none
-    template_arguments: tuple[str, ...] = field(init=False)
+    name: str = ""  # derived: of what is called, unqualified; empty when it has none
+    template_arguments: tuple[str, ...] = ()  # derived
 
     def __post_init__(self) -> None:
         self.name, self.template_arguments = "", ()
@@ -57,26 +54,22 @@ class Call(Expression):
             self.name, self.template_arguments = last.name, last.arguments or ()
 
 
-@dataclass(slots=True, eq=False)
 class Index(Expression):
     owner: Expression
     index: Expression
 
 
-@dataclass(slots=True, eq=False)
 class Unary(Expression):
     operator: str
     operand: Expression
 
 
-@dataclass(slots=True, eq=False)
 class Binary(Expression):
     operator: str
     left: Expression
     right: Expression
 
 
-@dataclass(slots=True, eq=False)
 class Assign(Expression):
     """`a = b`; with an operator, `a += b`, and `a++` as `a += 1` that yields the old value."""
 
@@ -86,25 +79,21 @@ class Assign(Expression):
     yields_old: bool = False
 
 
-@dataclass(slots=True, eq=False)
 class Ternary(Expression):
     condition: Expression
     then: Expression
     otherwise: Expression
 
 
-@dataclass(slots=True, eq=False)
 class Cast(Expression):
     type: str
     operand: Expression
 
 
-@dataclass(slots=True, eq=False)
 class SizeOf(Expression):
     operand: str
 
 
-@dataclass(slots=True, eq=False)
 class Braces(Expression):
     """`{a, b}`, `Type{a, b}`, or the arguments of a declared variable's constructor."""
 
@@ -112,44 +101,37 @@ class Braces(Expression):
     items: list[Expression]
 
 
-@dataclass(slots=True, eq=False)
 class Lambda(Expression):
     parameters: list[Declare]
     body: Statement
     captures: str
 
 
-@dataclass(slots=True, eq=False)
 class BuildCondition(Expression):
     """An `#if` condition that the build leaves open. Its branches open no scope."""
 
     text: str
 
 
-@dataclass(slots=True, eq=False)
 class Unknown(Expression):
     """A form with no node of its own. Its parts are still evaluated."""
 
     parts: list[Expression]
 
 
-@dataclass(slots=True, eq=False)
 class Statement(Node):
     pass
 
 
-@dataclass(slots=True, eq=False)
 class Block(Statement):
     statements: list[Statement]
     scoped: bool = True
 
 
-@dataclass(slots=True, eq=False)
 class Evaluate(Statement):
     expression: Expression
 
 
-@dataclass(slots=True, eq=False)
 class Declare(Statement):
     """A variable or parameter; the offsets are those of its name."""
 
@@ -161,13 +143,11 @@ class Declare(Statement):
     static: bool = False
 
 
-@dataclass(slots=True, eq=False)
 class DeclareAlias(Statement):
     name: str
     type: str
 
 
-@dataclass(slots=True, eq=False)
 class Branch(Node):
     """One `if`, `else if` or `else` of a chain. It starts at its first keyword."""
 
@@ -176,14 +156,12 @@ class Branch(Node):
     forgot_if: bool = False  # written `else (TILING_KEY_IS(n))`
 
 
-@dataclass(slots=True, eq=False)
 class If(Statement):
     """A whole chain, flat: real ones have hundreds of arms."""
 
     branches: list[Branch]
 
 
-@dataclass(slots=True, eq=False)
 class Loop(Statement):
     condition: Expression | None
     step: Expression | None
@@ -191,46 +169,39 @@ class Loop(Statement):
     tests_last: bool = False
 
 
-@dataclass(slots=True, eq=False)
 class Case(Node):
     value: Expression | None  # None: `default`
     body: Block
 
 
-@dataclass(slots=True, eq=False)
 class Switch(Statement):
     subject: Expression
     cases: list[Case]
 
 
-@dataclass(slots=True, eq=False)
 class Return(Statement):
     value: Expression | None
 
 
-@dataclass(slots=True, eq=False)
 class Break(Statement):
     pass
 
 
-@dataclass(slots=True, eq=False)
 class Continue(Statement):
     pass
 
 
-@dataclass(slots=True, eq=False)
 class Goto(Statement):
     label: str
 
 
-@dataclass(slots=True, eq=False)
 class Label(Statement):
     name: str
 
 
 _HOLDS_NODES = ("Expression", "Statement", "Block", "list")
 _CHILD_FIELDS = {
-    kind: [each.name for each in fields(kind) if str(each.type).startswith(_HOLDS_NODES)]
+    kind: [name for name, type in kind.__annotations__.items() if type.startswith(_HOLDS_NODES)]
     for kind in list(globals().values())
     if isinstance(kind, type) and issubclass(kind, Node)
 }

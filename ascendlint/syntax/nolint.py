@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
+
+import msgspec
 
 from ascendlint.finding import Finding
 from ascendlint.source import Place, Source
@@ -12,8 +13,7 @@ _DIRECTIVE = re.compile(r"\bNOLINT(NEXTLINE|BEGIN|END)?\(([^)\r\n]*)\)")
 _NAME = re.compile(r"[^,\s](?:[^,]*[^,\s])?")
 
 
-@dataclass(frozen=True)
-class Suppression:
+class Suppression(msgspec.Struct, frozen=True):
     """One name in one directive. It may be another tool's."""
 
     pattern: str

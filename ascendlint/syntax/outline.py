@@ -1,9 +1,10 @@
 """Read the declarations of a file. Function bodies are only located."""
 
 import re
-from dataclasses import dataclass, replace
 from typing import Any
 
+import msgspec
+from msgspec.structs import replace
 from tree_sitter import Node
 
 from ascendlint.syntax.declarations import Alias, Class, Declaration, Function, Outline, Variable
@@ -44,8 +45,7 @@ def _function_body(function: Node) -> Node | None:
     return function.child_by_field_name("body")
 
 
-@dataclass(frozen=True)
-class _Context:
+class _Context(msgspec.Struct, frozen=True):
     into: list[Declaration]
     namespace: tuple[str, ...] = ()
     owner: Class | None = None

@@ -1,7 +1,8 @@
 """Separate code from comments and preprocessor directives, keeping every offset."""
 
 import re
-from dataclasses import dataclass
+
+import msgspec
 
 from ascendlint.syntax.text import STRING, blank
 
@@ -14,16 +15,14 @@ _DIRECTIVE = re.compile(r"#[ \t]*(\w*)([^\n]*)")
 _ODD_SPACES = "\f\v\x1a\xa0\u200b\u3000\ufeff"
 
 
-@dataclass(frozen=True, slots=True)
-class Directive:
+class Directive(msgspec.Struct, frozen=True):
     keyword: str
     text: str
     start: int
     end: int
 
 
-@dataclass(frozen=True, slots=True)
-class Scan:
+class Scan(msgspec.Struct, frozen=True):
     code: str  # the text with comments and directives blanked, and `\n` as the only line end
     uncommented: str  # the same, but with the directives
     comments: list[tuple[int, int]]

@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from math import inf
+
+from msgspec.structs import replace
 
 from ascendlint.keys.host_paths.outcomes import Outcome
 from ascendlint.keys.host_paths.states import KEY, Constant, State

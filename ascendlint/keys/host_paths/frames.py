@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import zip_longest
+
+import msgspec
 
 from ascendlint.keys.host_paths.program import Program
 from ascendlint.project.scope import Scope
@@ -93,21 +94,19 @@ class Code:
         return None if has_locals else self.scope.leaf(node)
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(msgspec.Struct, frozen=True):
     function: Function
     inside: Class | None  # the class of the object, which may derive from the method's
 
 
-@dataclass(eq=False)
-class Frame:
+class Frame(msgspec.Struct, eq=False):
     program: Program
     code: Code
     inside: Class | None
     gives_key: bool  # what it returns is needed as a number
-    aliases: dict[Local, str] = field(default_factory=dict)
-    quantities: dict[Local, str] = field(default_factory=dict)  # the caller's, for parameters
-    _reached: dict[n.Call, list[Target]] = field(default_factory=dict)
+    aliases: dict[Local, str] = {}
+    quantities: dict[Local, str] = {}  # the caller's, for parameters
+    _reached: dict[n.Call, list[Target]] = {}
 
     def variable(self, node: n.Node) -> str | None:
         """A local's name is its own. Members are known by name alone, whatever the object."""

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.errors import Unanalysable
 from ascendlint.finding import Skip
@@ -22,15 +24,13 @@ _REGISTRATION = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(msgspec.Struct, frozen=True):
     root: Function | Class
     result: Value
     state: State
 
 
-@dataclass(frozen=True)
-class _Round:
+class _Round(msgspec.Struct, frozen=True):
     """The last round of a search that came to its end."""
 
     outcomes: list[Outcome] | None = None  # None: not even the first did

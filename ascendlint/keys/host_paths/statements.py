@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator, Set
-from dataclasses import dataclass, field, replace
 from functools import cache
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.errors import Unanalysable
 from ascendlint.keys.host_paths.calls import Caller
@@ -20,11 +22,10 @@ _ERROR_LOG = re.compile(r"LOG_?E(?:RROR)?(?:$|_)|_REPORT_")
 _JUMPS = (n.Return, n.Break, n.Continue, n.Goto)
 
 
-@dataclass
-class _Exits:
+class _Exits(msgspec.Struct):
     returned: list[State]
-    broken: list[State] = field(default_factory=list)
-    continued: list[State] = field(default_factory=list)
+    broken: list[State] = []
+    continued: list[State] = []
 
 
 class Run(Caller):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass, field
 from functools import lru_cache
 from math import inf
 from typing import NamedTuple
+
+import msgspec
 
 from ascendlint.errors import Unanalysable
 from ascendlint.source import Place
@@ -81,12 +82,11 @@ class Range(NamedTuple):
 ANY = Range()
 
 
-@dataclass(slots=True, eq=False)
-class State:
+class State(msgspec.Struct, eq=False):
     """Never changed. It is copied so often that `frozen` and `replace` would cost too much."""
 
-    values: Mapping[str, Value] = field(default_factory=dict)  # by variable
-    facts: Mapping[str, Range] = field(default_factory=dict)  # by the text of a quantity
+    values: Mapping[str, Value] = {}  # by variable
+    facts: Mapping[str, Range] = {}  # by the text of a quantity
     is_doubtful: bool = False  # the path may well be one that no input takes
     turn: Place | None = None  # the last test that went either way, input checks aside
     is_exact: bool = False  # it is never merged with a path that knows other facts

@@ -1,7 +1,9 @@
 """The cells of a constant array or map that a look-up may give."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.keys.host_paths.frames import Frame
 from ascendlint.keys.host_paths.states import Value
@@ -14,8 +16,7 @@ from ascendlint.syntax.lower import parse_expression
 _PAIR = ("first", "second")
 
 
-@dataclass(frozen=True)
-class _Cells:
+class _Cells(msgspec.Struct, frozen=True):
     items: Sequence[n.Expression]
     type: str  # of the whole table
     number: Callable[[n.Expression], Integer | None]
