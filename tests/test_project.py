@@ -92,6 +92,14 @@ def test_a_header_belongs_to_the_kernels_that_include_it_but_not_to_their_tests(
     ]
 
 
+def test_an_operator_holds_its_own_files_and_not_its_neighbours(project):
+    own = ["add/loose.h", "add/op_host/a.cpp", "add/op_kernel/arch35/a.h"]
+    others = ["add.h", "add-v2/op_host/a.cpp", "add0/op_host/a.cpp", "add/inner/op_host/a.cpp"]
+    found = project(dict.fromkeys(others + own, ""))
+    assert found.operator(at(found, "add")).files == tuple(at(found, name) for name in own)
+    assert found.operator(found.root).files == (at(found, "add.h"),)
+
+
 def test_headers_that_only_include_each_other_have_one_root(project):
     found = project({"a.h": '#include "b.h"', "b.h": '#include "a.h"'})
     assert relative(found, found.operator(found.root).roots) == ["a.h"]

@@ -2,12 +2,15 @@
 
 import os
 import re
+from bisect import bisect_left
+from collections.abc import Sequence
 
 import msgspec
 
 HOST, KERNEL = "op_host", "op_kernel"
 
 _IN_HOST, _IN_KERNEL = (os.sep + side + os.sep for side in (HOST, KERNEL))
+_PAST_SEP = chr(ord(os.sep) + 1)
 _ARCH = re.compile(r"arch\d+\w*")
 _TESTS = ("tests", "test")
 _SET_APART = (*_TESTS, "experimental", "examples")
@@ -20,6 +23,25 @@ class Build(msgspec.Struct, frozen=True):
     project: str  # the nearest folder with a build of its own
     set_apart: str  # the `tests`, `examples` or `experimental` folder around the file, if any
     arch: str
+
+
+class Folders:
+    """A project's files by operator. A commit hook asks for a few, so none is listed ahead."""
+
+    def __init__(self, sorted_paths: Sequence[str]) -> None:
+        self._paths = sorted_paths
+        self._members: dict[str, tuple[str, ...]] = {}
+
+    def members(self, folder: str) -> tuple[str, ...]:
+        if folder not in self._members:
+            stem = folder.rstrip(os.sep)
+            start, stop = (bisect_left(self._paths, stem + end) for end in (os.sep, _PAST_SEP))
+            below = self._paths[start:stop]
+            self._members[folder] = tuple(p for p in below if operator_folder(p) == folder)
+        return self._members[folder]
+
+    def has_sides(self, folder: str) -> bool:
+        return any(map(side_folder, self.members(folder)))
 
 
 def is_header(path: str) -> bool:
@@ -45,13 +67,14 @@ def in_tests(path: str, root: str) -> bool:
     return any(name in _TESTS for name in folders(path, root))
 
 
-def unit_test_folder(path: str, root: str, operators: set[str]) -> str | None:
+def unit_test_folder(path: str, root: str, operators: Folders) -> str | None:
     """The `tests` folder around a file, if it holds an operator's unit tests and their stubs."""
     names = folders(path, root)
     for index, name in enumerate(names):
-        parent = os.path.join(root, *names[:index])
-        if name in _TESTS and (parent in operators or {"ut", "st"} & set(names[index:][:2])):
-            return os.path.join(parent, name)
+        if name in _TESTS:
+            parent = os.path.join(root, *names[:index])
+            if {"ut", "st"} & set(names[index:][:2]) or operators.has_sides(parent):
+                return os.path.join(parent, name)
     return None
 
 
@@ -59,6 +82,11 @@ def side_folder(path: str) -> str | None:
     """The nearest `op_host` or `op_kernel` folder around a file."""
     cut = max(path.rfind(_IN_HOST), path.rfind(_IN_KERNEL))
     return path[: path.index(os.sep, cut + 1)] if cut >= 0 else None
+
+
+def operator_folder(path: str) -> str:
+    """A loose file's own folder stands in for one."""
+    return parent(side_folder(path) or path)
 
 
 def build_of(path: str, root: str) -> Build:

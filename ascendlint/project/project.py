@@ -35,20 +35,15 @@ class Project:
         self._index(surveys or {path: survey(self._read(path).source.text) for path in files})
 
     def _index(self, surveys: dict[str, Survey]) -> None:
-        surveys = dict(sorted(surveys.items()))
+        surveys = {path: surveys[path] for path in sorted(surveys)}
         self.surveys = Surveys(surveys, self.ledger)
         self.includes = Includes(self.root, surveys, self.options.include_dirs, self.ledger)
-        self._operator_folders: set[str] = set()
-        self._members: dict[str, list[str]] = defaultdict(list)
+        self._folders = places.Folders(list(surveys))
         self._struct_files: dict[str, list[str]] = defaultdict(list)
         for path, found in surveys.items():
-            side = places.side_folder(path)
-            folder = places.parent(side or path)
-            self._members[folder].append(path)
-            if side:
-                self._operator_folders.add(folder)
-            for name in dict.fromkeys(found.macro_structs):
-                self._struct_files[name].append(path)
+            if found.macro_structs:
+                for name in dict.fromkeys(found.macro_structs):
+                    self._struct_files[name].append(path)
 
     def update(self, files: Container[str], texts: Mapping[str, str | None]) -> None:
         """Follow an edit, reading only what changed. Operators taken earlier are out of date.
@@ -97,12 +92,11 @@ class Project:
             del self._files[path]
 
     def folder_of(self, path: str) -> str:
-        """The folder of a file's operator. A loose file's own folder stands in for one."""
-        return places.parent(places.side_folder(path) or path)
+        return places.operator_folder(path)
 
     def operator(self, folder: str) -> Operator:
         self.ledger.note(Question.MEMBERS, folder)
-        return Operator(self, folder, tuple(self._members.get(folder, ())))
+        return Operator(self, folder, self._folders.members(folder))
 
     def operators_around(self, paths: Collection[str]) -> list[Operator]:
         """The operators that hold these files or include them."""
@@ -142,7 +136,7 @@ class Project:
         if "test" not in path:
             return None
         self.ledger.note(Question.UNIT_TESTS, path)
-        return places.unit_test_folder(path, self.root, self._operator_folders)
+        return places.unit_test_folder(path, self.root, self._folders)
 
     def build_of(self, path: str) -> places.Build:
         self.ledger.note(Question.BUILD, path)
