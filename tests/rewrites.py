@@ -83,7 +83,7 @@ def renamed(files):
 
 
 # What fixtures declare in the SDK's stead.
-_SDK_NAMES = re.compile(r"\b(?:ctx|isFirstIter_)\b")
+_SDK_NAMES = re.compile(r"\b(?:ctx|isFirstIter_|is_same)\b|(?<=::)value\b")
 
 
 def by_token(report, files):

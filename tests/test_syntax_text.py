@@ -174,3 +174,9 @@ def test_any_text_keeps_its_offsets_and_has_an_outline(text):
 def test_constants_follow_cpp(text, expected):
     value = evaluate(parse_expression(text), lambda _: None)
     assert (value and value.value) == expected
+
+
+def test_blanks_do_not_change_the_spelling_of_a_type():
+    assert parse_expression("sizeof(  unsigned \n int )").operand == "unsigned int"
+    assert parse_expression("(unsigned   int)x").type == "unsigned int"
+    assert parse_expression("ns  ::Pair{1, 2}").type == "ns ::Pair"

@@ -378,12 +378,12 @@ class _Lowering:
                 return self._cast(node)
             case "sizeof_expression":
                 operand = self._text(node).removeprefix("sizeof").strip()
-                return n.SizeOf(*span, operand[1:-1] if operand[0] == "(" else operand)
+                return n.SizeOf(*span, squeeze(operand[1:-1] if operand[0] == "(" else operand))
             case "initializer_list" | "argument_list":
                 return n.Braces(*span, "", self._expressions(node))
             case "compound_literal_expression":
                 items = self._expressions(node.child_by_field_name("value"))
-                return n.Braces(*span, self._field_text(node, "type"), items)
+                return n.Braces(*span, squeeze(self._field_text(node, "type")), items)
             case "lambda_expression":
                 declarator = unwrap(node.child_by_field_name("declarator"), self._code)
                 listed = declarator.parameters.named_children if declarator.parameters else []
@@ -404,7 +404,7 @@ class _Lowering:
         if isinstance(operand, n.Unary) and operand.operator in "-+*&" and not looks_like_type:
             left = parse_expression(target, span[0] + 1)
             return n.Binary(*span, operand.operator, left, operand.operand)
-        return n.Cast(*span, target, operand)
+        return n.Cast(*span, squeeze(target), operand)
 
     def _member(self, node: Node) -> n.Expression:
         field = node.child_by_field_name("field") or node
