@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import subprocess
 from bisect import bisect_right
 
 from ascendlint.source import Source
@@ -23,6 +24,13 @@ COMMENTS = (
     "context->SetTilingKey(7); SetScheduleMode(1); TILING_KEY_IS(7)) }",
     "it's \"odd: 分块 #endif ... ;",
     "BEGIN_TILING_DATA_DEF(Data) OP_ADD(Op) __global__ TilingContext SyncAll()",
+)
+# Narrow and loose, unlike the fixtures. The last options keep the tokens as they are.
+_STYLE = (
+    "BasedOnStyle: GNU, Standard: Latest, ColumnLimit: 50, SpacesInParentheses: true, "
+    "SpacesInSquareBrackets: true, PointerAlignment: Middle, "
+    "SortIncludes: false, SortUsingDeclarations: false, BreakStringLiterals: false, "
+    "ReflowComments: false"
 )
 _LOCAL = re.compile(r"\b(?:auto|bool|int|float|\w+_t|\w+>)[ *&]+([a-z]\w*)\s*(?:=|;)")
 
@@ -50,6 +58,16 @@ def with_comments(files, random):
         return "".join(pieces) + text[position:]
 
     return {path: commented(text) for path, text in files.items()}
+
+
+def reformatted(files):
+    def formatted(text):
+        angles = "Never" if "<<<" in text else "Always"  # blanks would break up a kernel launch
+        command = ["clang-format", f"--style={{{_STYLE}, SpacesInAngles: {angles}}}"]
+        done = subprocess.run(command, input=text.encode(), capture_output=True, check=True)
+        return done.stdout.decode()
+
+    return {path: formatted(text) for path, text in files.items()}
 
 
 def renamed(files):

@@ -6,10 +6,11 @@ A normal run takes a sample. With ASCENDLINT_TEST_EFFORT=40 it takes every case,
 import codecs
 import json
 import re
+import shutil
 from random import Random
 
 import pytest
-from rewrites import EFFORT, by_token, damaged, renamed, with_comments
+from rewrites import EFFORT, by_token, damaged, reformatted, renamed, with_comments
 from test_fixtures import CASES, expectations_in, files_of
 
 from ascendlint.project.folder import is_source
@@ -84,6 +85,15 @@ def test_comments_change_no_finding(texts, check):
     for seed in range(ROUNDS):
         commented = with_comments(texts, Random(seed))
         assert by_token(check(commented, "--ignore", "unused-suppression"), commented) == expected
+
+
+@pytest.mark.skipif(not shutil.which("clang-format"), reason="needs clang-format")
+@sample(15)
+def test_reformatting_changes_no_finding(texts, check):
+    if any("NOLINT" in text for text in texts.values()):
+        pytest.skip("such a comment belongs to its line")
+    new = reformatted(texts)
+    assert by_token(check(new), new) == by_token(check(texts), texts)
 
 
 @sample(20)
