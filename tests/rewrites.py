@@ -16,6 +16,7 @@ EFFORT = int(os.environ.get("ASCENDLINT_TEST_EFFORT", "1"))
 
 TOKEN = re.compile(
     r"(?P<comment>//(?:\\\r?\n|[^\n])*|/\*(?s:.*?)\*/)|#\s*include\s*<[^>\n]*>|"
+    + r'"(?:[^"\\\n]|\\\r?\n|\\.)*"|'  # a string may be continued
     + STRING
     + r"|\d[\w.']*|\w+|\.\.\.+|[^\s\\]"
 )

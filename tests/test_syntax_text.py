@@ -180,3 +180,9 @@ def test_blanks_do_not_change_the_spelling_of_a_type():
     assert parse_expression("sizeof(  unsigned \n int )").operand == "unsigned int"
     assert parse_expression("(unsigned   int)x").type == "unsigned int"
     assert parse_expression("ns  ::Pair{1, 2}").type == "ns ::Pair"
+
+
+def test_blanks_may_stand_inside_the_name_of_an_operator():
+    text = "struct S { void operator( /* call */ )(int a) {} int operator[\n](int i) {} };"
+    functions = SourceFile(Source("a.h", text)).functions
+    assert [each.name for each in functions] == ["operator()", "operator[]"]

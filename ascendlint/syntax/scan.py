@@ -12,6 +12,7 @@ MAX_IF_NESTING = 64
 _CONTINUATION = re.compile(r"\\[ \t]*(?:\r\n?|\n)")
 _COMMENT_OR_STRING = re.compile(r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|" + STRING)
 _DIRECTIVE = re.compile(r"#[ \t]*(\w*)([^\n]*)")
+_GAP_IN_OPERATOR = re.compile(r"(operator\s*[(\[])(\s+)([)\]])")
 _ODD_SPACES = "\f\v\x1a\xa0\u200b\u3000\ufeff"
 
 
@@ -55,6 +56,7 @@ def scan(text: str) -> Scan:
     code = _COMMENT_OR_STRING.sub(without_comment, code)
     for space in _ODD_SPACES:
         code = code.replace(space, " ")
+    code = _GAP_IN_OPERATOR.sub(r"\1\3\2", code)  # the parser knows `operator()` only as one word
     plain = _DIRECTIVE.sub(without_directive, code)
     if refusal := _excess(directives):
         return Scan(" " * len(code), code, comments, [], refusal)
