@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from ascendlint.flow.graph import Assume, Clobber, Store
+from ascendlint.flow.graph import Assume, Clobber, Step, Store
 from ascendlint.flow.objects import Object
 from ascendlint.flow.slicing import Slice
-from ascendlint.flow.terms import Term, atoms_of
+from ascendlint.flow.terms import Term, atoms_of, storage_of, substitute
 from ascendlint.syntax.declarations import Function
 
 
@@ -15,6 +15,7 @@ class Assignments:
     def __init__(self, steps: Slice) -> None:
         self.steps = steps
         self._clobbers: dict[Object, list[Clobber]] = {}
+        self._before: dict[tuple[Store, Term], Term] = {}
 
     def stores(self, variable: Object) -> Sequence[Store]:
         return self._stores.get(variable, ())
@@ -37,6 +38,16 @@ class Assignments:
                 for call in calls
             ]
         return self._clobbers[variable]
+
+    def before(self, step: Step, atom: Term) -> Term:
+        """What an atom that a step changes amounts to before that step."""
+        if not isinstance(step, Store):
+            return None
+        if (step, atom) not in self._before:  # each object of a graph asks about the same guards
+            is_update = step.variable in storage_of(step.value)
+            earlier = None if is_update else substitute(atom, step.variable, step.value)
+            self._before[step, atom] = earlier
+        return self._before[step, atom]
 
     @cached_property
     def _stores(self) -> Mapping[Object, list[Store]]:

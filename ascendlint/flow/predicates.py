@@ -10,15 +10,7 @@ from ascendlint.flow.bdd import FALSE, TRUE, Diagrams
 from ascendlint.flow.graph import Step, Store, Test
 from ascendlint.flow.objects import ANY_ELEMENT, Object
 from ascendlint.flow.slicing import Slice
-from ascendlint.flow.terms import (
-    CONNECTIVES,
-    Operation,
-    Term,
-    atoms_of,
-    storage_of,
-    substitute,
-    without_offset,
-)
+from ascendlint.flow.terms import CONNECTIVES, Operation, Term, atoms_of, storage_of, without_offset
 from ascendlint.project.dtypes import type_test
 
 MAX_ATOMS = 160
@@ -34,7 +26,8 @@ class Predicates:
     A set of atoms is an integer, with a bit for each.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, graph: Assignments) -> None:
+        self._graph = graph
         self.diagrams = Diagrams(MAX_DIAGRAM_WORK)
         self._atoms: dict[Term, int] = {}
         self._readers: dict[Object, list[Term]] = defaultdict(list)
@@ -66,16 +59,16 @@ class Predicates:
                 self._readers[each].append(atom)
             for variable in sorted(whole, key=repr) if copies else ():
                 for store in stores(variable):
-                    self.track(_before(store, atom), stores, copies - 1)
+                    self.track(self._graph.before(store, atom), stores, copies - 1)
 
-    def informers(self, graph: Assignments, is_wanted: Callable[[Step], bool]) -> list[Step]:
+    def informers(self, is_wanted: Callable[[Step], bool]) -> list[Step]:
         """The steps that bear on the tracked atoms."""
-        self._sources = {}
+        graph, self._sources = self._graph, {}
         for variable, atoms in self._readers.items():
             changers = (*graph.stores(variable), *graph.clobbers(variable))
             for step in filter(is_wanted, changers):
                 sources = self._sources.setdefault(step, {})
-                sources.update((self._atoms[atom], _before(step, atom)) for atom in atoms)
+                sources.update((self._atoms[atom], graph.before(step, atom)) for atom in atoms)
         assumed = (step for atom in self._atoms for step in graph.assumptions(atom))
         return [*self._sources, *filter(is_wanted, assumed)]
 
@@ -186,10 +179,3 @@ class Predicates:
                 case = diagrams.both(atom if holds(sample) else diagrams.negated(atom), case)
             rule = diagrams.either(rule, case)
         return rule
-
-
-def _before(step: Step, atom: Term) -> Term:
-    """What an atom that a step changes amounts to before that step."""
-    if not isinstance(step, Store) or step.variable in storage_of(step.value):
-        return None
-    return substitute(atom, step.variable, step.value)

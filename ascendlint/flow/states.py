@@ -57,9 +57,9 @@ class Solution(Generic[S]):
 
     def refinements(self, given: Term) -> Iterator[None]:
         """Solve with ever more guards. None of the solutions misses a state."""
-        self._solve(Predicates(), True)
-        yield
         whole, assignments = self._root.steps, self._root.assignments
+        self._solve(Predicates(assignments), True)
+        yield
         acts = [step for step in self.slice.next if step in self._moving]
         acts = list(filter(self._machine.is_judged_at, acts))
         leads = whole.runs.leading_to(acts)
@@ -73,17 +73,17 @@ class Solution(Generic[S]):
         ) -> None:
             for condition in conditions:
                 predicates.track(condition, stores)
-            informers = predicates.informers(assignments, leads)
+            informers = predicates.informers(leads)
             self._charge(len(whole.runs.last) + len(informers))
             self.slice = whole.keeping([*near, *informers, self._root.frame.graph.tail])
 
-        repeated = Predicates()
+        repeated = Predicates(assignments)
         counts = Counter(atom for each in (given, *self._guards()) for atom in atoms_of(each))
         track(repeated, [atom for atom, count in counts.items() if count > 1])
         self._solve(repeated, given)
         yield
 
-        everything = Predicates()
+        everything = Predicates(assignments)
         for _ in range(_GUARD_ROUNDS):
             track(
                 everything,
