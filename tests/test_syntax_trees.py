@@ -107,6 +107,8 @@ def test_loops_and_switches():
         ("using F = int (K::*)() const;\nvoid A() { int (K::*f)(); (k->*f)(); }", "A"),
         ("void A() { p = new T*[n]; delete[] (T*)p; v->operator[](typeid(int)); }", "A"),
         ('void A() { using x::B, x::C; Int<M * N> i; asm volatile("" ::: "memory"); }', "A"),
+        ("int A(float x) { return __builtin_bit_cast(unsigned int, x); }", "A"),
+        ("int A(typename M::Key k = typename M::Key{}) { return typename M::Value{1}; }", "A"),
         ("namespace ops {\nREGISTER(Add, float)\n}\nvoid A() {}", "A"),
         ("#if X\nvoid A(int a) {\n#else\nvoid A() {\n#endif\n}\nvoid B() {}", "A B"),
         ("#if X\nvoid A(int a)\n#else\nvoid A()\n#endif\n{ x(); }", "A"),

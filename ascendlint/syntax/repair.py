@@ -27,6 +27,8 @@ _REWRITES = [
         (r"\b(PRI[diouxX](?:\d+|PTR|MAX))\b", ""),
         (r"\b(template\s+(?:class|struct)\s[^;{}=]*>\s*;)", ""),  # an explicit instantiation
         (r"\b(typeid)\s*\(", "sizeof"),
+        (r"\b__builtin_bit_cast\s*\(([^;{}(),]+),", "_"),  # a type as an argument
+        (r"(?:[=(,]|\breturn)\s*(typename)\s[\w:<> ]+\{", ""),  # `typename T::Size{}`
         (r"(?:->|(?<!\d)\.)(\*)", ""),  # `object.*member`
         (r"\b((?:\w+::)+)\*", ""),  # `int (Class::*member)()`
         (r"->\s*(enum|struct)\b", ""),
