@@ -13,6 +13,7 @@ for one `AddConfig`, with `opFile.value` and `opInterface.value`.
 |---|---|
 | error | The kernel's file has entries, but none with the name. The entry has too few or too many parameters. `GET_TILING_DATA` reads another parameter than the last. |
 | warning | One of those, in a file that is only taken to be the kernel because there is no other. The last two parameters are named as tiling data and workspace, in that order, and their use is out of sight. |
+| info | One of those, but the operator's own host code launches the entry directly, so the `OpDef` may be in no build. |
 | silent | The kernel is in another operator's folder. Parameters have odd names, but are used rightly. |
 
 An `OpDef` that declares its inputs through a loop, a helper, a macro or a base class is listed as
@@ -54,8 +55,11 @@ __global__ __aicore__ void negate(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_AD
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
-from ascendlint.opdef.entries import entries_named, parameters_of, tiling_reads
+from ascendlint.opdef.entries import entries_named, entries_of, parameters_of, tiling_reads
+from ascendlint.opdef.launches import direct_launches
 from ascendlint.project import Operator
 from ascendlint.project.kernel_builds import KernelBuild
 from ascendlint.project.unit import Unit
@@ -72,10 +76,27 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
         if chip or not build.config.place:
             for unit in operator.variants(build.path, [chip] if chip else None):
                 for each in _check(build, unit):
-                    found.setdefault(
-                        each if isinstance(each, Skip) else (each.place, each.symbol), each
-                    )
+                    if isinstance(each, Skip):
+                        found.setdefault(each, each)
+                    elif (key := (each.place, each.symbol)) not in found:
+                        launch = _launch_by_host(operator, entries_of(build, unit))
+                        found[key] = _if_registered(each, launch) if launch else each
     yield from found.values()
+
+
+def _launch_by_host(operator: Operator, entries: list[Function]) -> Place | None:
+    """A launch beside the kernel says nothing: registered kernels often keep one for tests."""
+    launches = direct_launches(operator, filter(operator.is_host_only, operator.files))
+    return next((launches[entry.name] for entry in entries if entry.name in launches), None)
+
+
+def _if_registered(finding: Finding, launch: Place) -> Finding:
+    return replace(
+        finding,
+        severity=Severity.INFO,
+        message=f"if it is built as a registered operator, {finding.message}",
+        notes=(*finding.notes, Note(launch, "the host launches it directly, with no `OpDef`")),
+    )
 
 
 def _check(build: KernelBuild, unit: Unit) -> Iterator[Finding | Skip]:

@@ -66,7 +66,7 @@ RULE = Rule("tiling-key-direct-launch")
 
 
 def check(operator: Operator) -> Iterator[Finding]:
-    launches = direct_launches(operator)
+    launches = direct_launches(operator, operator.files)
     found: dict[Place, Finding] = {}
     for keys in keyed_units(operator) if launches else ():
         for entry in (f for f in keys.unit.functions if f.is_entry and f.name in launches):

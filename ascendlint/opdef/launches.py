@@ -1,7 +1,7 @@
 """Kernels that host code launches by name, with no operator registration."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ascendlint.project.macro_calls import with_wrappers
 from ascendlint.project.operator import Operator
@@ -15,10 +15,10 @@ _LAUNCH = re.compile(
 )
 
 
-def direct_launches(operator: Operator) -> dict[str, Place]:
-    """The first launch of each kernel. Unit tests and code for CPU tests do not count."""
+def direct_launches(operator: Operator, paths: Iterable[str]) -> dict[str, Place]:
+    """The first launch of each kernel in these files. Unit tests and code for CPU tests do not count."""
     project, found = operator.project, dict[str, Place]()
-    for path in (path for path in operator.files if not project.unit_test_folder(path)):
+    for path in (path for path in paths if not project.unit_test_folder(path)):
         file = project.file(path)
         if not any(sign in file.source.text for sign in _SIGNS):
             continue
