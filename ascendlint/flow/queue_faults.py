@@ -153,6 +153,8 @@ class _Judge:
         may_repeat = any(slip.kind is Kind.EMPTY for slip in paths.slips)
         leaks = {slip.step for slip in believed if slip.kind is Kind.LEAK}
         starved = [s for s in paths.slips if s.kind is Kind.STARVED and s.causes <= leaks]
+        # These only follow from a leak, or from a tensor that went to another queue.
+        sequels = {Kind.STARVED, Kind.NOT_HELD} if starved or queue.elsewhere else {Kind.STARVED}
         for slip, turn in believed.items():
             is_unavoidable = paths.is_unavoidable(slip)
             turn = None if is_unavoidable else turn
@@ -163,7 +165,7 @@ class _Judge:
                 for leak in self._leak(slip.step, starved, is_unavoidable, is_certain, turn):
                     is_excused = not is_unavoidable and is_up_to_host(root, paths, slip)
                     yield self._skip(leak.site, _UP_TO_HOST) if is_excused else leak
-            elif slip.kind is not Kind.STARVED and not (starved and slip.kind is Kind.NOT_HELD):
+            elif slip.kind not in sequels:
                 causes = tuple(c for c in (*queue.calls, *queue.elsewhere) if c in slip.causes)
                 site = self._site(slip)
                 if slip.kind in (Kind.EMPTY, Kind.OVERFLOW) and has_calls_left_out(root, queue):
