@@ -2,7 +2,7 @@
 
 import pytest
 
-from ascendlint.flow import states
+from ascendlint.flow import predicates, states
 from ascendlint.project import scope
 
 KERNEL = """\
@@ -20,6 +20,38 @@ def test_many_loops_of_other_code_do_not_crowd_out_a_repeated_guard(lint):
     before = f"if (n * n > 9) mm.SetWorkspace(ws, 64); {other * 200} if (n * n > 9)"
     report = lint(KERNEL.format(before, other * 200), "--no-confirm")
     assert (report["findings"], report["skipped"]) == ([], [])
+
+
+def crowding(call):
+    """More guards of a call than can be followed at once."""
+    return " ".join(f"if (t->k{i} > 0) {{ {call} }}" for i in range(predicates.MAX_ATOMS))
+
+
+def test_a_repeated_guard_still_clears_its_call_beside_a_real_fault(lint):
+    kernel = f"""\
+__global__ __aicore__ void kernel(Tiling *t, int n) {{
+    if (n > 0) SetAtomicAdd<float>();
+    if (n > 0) SetAtomicNone();
+    {crowding("SetAtomicNone();")}
+    if (t->last) SetAtomicMax<float>();
+}}
+"""
+    report = lint(kernel, "--no-confirm", "--select", "atomic")
+    assert ([each["line"] for each in report["findings"]], report["skipped"]) == ([5], [])
+
+
+def test_a_reset_whose_guard_was_crowded_out_is_listed_not_blamed(lint):
+    kernel = f"""\
+__aicore__ void Begin(bool adds) {{ if (adds) SetAtomicAdd<float>(); }}
+__aicore__ void End(bool adds) {{ if (adds) SetAtomicNone(); }}
+__global__ __aicore__ void kernel(Tiling *t, bool adds) {{
+    Begin(adds);
+    End(adds);
+    {crowding("SetAtomicNone();")}
+}}
+"""
+    report = lint(kernel, "--no-confirm", "--select", "atomic")
+    assert (report["findings"], [each["line"] for each in report["skipped"]]) == ([], [1])
 
 
 def test_code_nested_past_the_limit_is_listed_not_passed_over(lint):

@@ -61,7 +61,8 @@ def left_atomic(root: Root) -> Iterator[LeftAtomic]:
                 for step in solution.slice.next
                 if isinstance(step, Test) and step.site and step.site.node in passed
             ]
-            may_come = not is_sure or _may_hold_later(root, call, guards)
+            may_come = not (is_sure and solution.has_all_guards)
+            may_come = may_come or _may_hold_later(root, call, guards)
             may_come = may_come or _repeats_opaque_guard(solution, call)
             may_come = may_come or _defaults_avoid(root, solution, tests)
             yield LeftAtomic(call, reached, tests, not (reached and may_come))

@@ -1,7 +1,7 @@
 """The fixpoint: which states a machine can be in at each step, and under which conditions."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from heapq import heappop, heappush
 from typing import Generic, Protocol, TypeVar
 
@@ -48,6 +48,7 @@ class Solution(Generic[S]):
         self.slice = outline.keeping([*self._moving, root.frame.graph.tail])
         self.before: dict[Step, dict[S, int]] = {}
         self.taken: set[tuple[Step, int, S]] = set()  # the sides of steps that a state can take
+        self.has_all_guards = False  # whether the last refinement had room for them
 
     def _charge(self, steps: int) -> None:
         work = self._root.work
@@ -90,7 +91,8 @@ class Solution(Generic[S]):
                 [given, *self._guards()],
                 lambda variable: filter(leads, assignments.stores(variable)),
             )
-        self._solve(everything, given)
+        self.has_all_guards = not everything.is_full
+        self._solve(everything, given, () if self.has_all_guards else self._not_taken())
         yield
         if repeated.is_full:
             raise TooComplex  # a repeated guard that was left out might clear the suspicion
@@ -99,7 +101,15 @@ class Solution(Generic[S]):
         """The nearest to the end come first, in case there are too many."""
         return [step.condition for step in reversed(self.slice.next) if isinstance(step, Test)]
 
-    def _solve(self, predicates: Predicates, given: Term) -> None:
+    def _not_taken(self) -> set[tuple[Step, int, S]]:
+        """The sides of tests that the solution at hand closes to a state."""
+        tests: list[Step] = [step for step in self.before if isinstance(step, Test)]
+        arrivals = ((test, state) for test in tests for state in self.before[test])
+        return {(test, side, state) for test, state in arrivals for side in (0, 1)} - self.taken
+
+    def _solve(
+        self, predicates: Predicates, given: Term, closed: Container[tuple[Step, int, S]] = ()
+    ) -> None:
         diagrams, steps = predicates.diagrams, list(self.slice.next)
         rank = {step: index for index, step in enumerate(steps)}
         needed = predicates.needed_at(self.slice)
@@ -116,7 +126,7 @@ class Solution(Generic[S]):
                 unneeded, there = needed[step] & ~needed[following], before[following]
                 for state, known in arrivals.items():
                     known = diagrams.forget(diagrams.both(learnt, known), unneeded)
-                    if known == FALSE:
+                    if known == FALSE or (step, side, state) in closed:
                         continue
                     taken.add((step, side, state))
                     for after in self._machine.moved(state, step) if is_moving else (state,):
