@@ -57,6 +57,7 @@ from ascendlint.flow.resources import ATOMIC_MODES, ATOMIC_RESETS, COPY_CALLS, r
 from ascendlint.flow.roots import Root
 from ascendlint.flow.unseen import unfollowed_words
 from ascendlint.project import Operator
+from ascendlint.syntax.declarations import Function
 
 RULE = Rule("atomic-not-reset")
 
@@ -64,11 +65,15 @@ MAX_RESETS = 3
 
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:
-    for _, root in resource_roots(operator, "|".join(ATOMIC_MODES)):
+    roots = [root for _, root in resource_roots(operator, "|".join(ATOMIC_MODES))]
+    called = {each for root in roots if isinstance(root, Root) for each in _setting_mode(root)}
+    for root in roots:
         if isinstance(root, Skip):
             yield root
             continue
         for found in left_atomic(root):
+            if not found.resets and not root.is_entry and found.call.site.root in called:
+                continue  # it is judged with its caller, in another kernel file
             if not found.is_sure:
                 yield found.call.site.unchecked("the guards of its resets cannot be followed")
             elif not unfollowed_words(root).isdisjoint(ATOMIC_RESETS):
@@ -77,6 +82,13 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
                 yield _finding(found)
             else:
                 yield found.call.site.unchecked("a caller that is out of sight may end the mode")
+
+
+def _setting_mode(root: Root) -> Iterator[Function]:
+    """The functions that a root calls on its ways to an atomic mode."""
+    for call in root.trace.calls:
+        if call.name in ATOMIC_MODES:
+            yield from (site.body.function for site in call.site.chain[1:])
 
 
 def _is_used(root: Root, found: LeftAtomic) -> bool:
