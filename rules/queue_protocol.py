@@ -14,7 +14,7 @@ of it: a step out of turn gives a stale tensor, a race or a hang. Only a CPU deb
 | `EnQue` or `FreeTensor` of a tensor that was not taken on this path | It writes through a stale or unset buffer handle. |
 | `EnQue` or `FreeTensor` on another queue than the tensor's | The wrong event is set, and both queues miscount. |
 | A tensor is used after `FreeTensor` | The next copy into the buffer does not wait for that use. |
-| More than 8 buffers at one position (4 on Ascend 910) | Each freed buffer holds an event id, and there are no more. |
+| More than 8 buffers at one position (4 if `AddConfig` or `--soc` names `ascend910`) | Each freed buffer holds an event id, and there are no more. |
 
 | Severity | When |
 |---|---|
@@ -75,7 +75,6 @@ from ascendlint.flow.queue_faults import Fault
 from ascendlint.flow.queue_machine import Kind
 from ascendlint.flow.queue_setup import event_ids
 from ascendlint.project import Operator
-from ascendlint.project.unit import Unit
 from ascendlint.rules._queues import buffers_of, faults, story
 
 RULE = Rule("queue-protocol")
@@ -164,10 +163,10 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
         if isinstance(found, Skip):
             yield found
         elif found.kind in WORDINGS:
-            yield _finding(found, unit)
+            yield _finding(found, event_ids(operator, unit))
 
 
-def _finding(fault: Fault, unit: Unit) -> Finding:
+def _finding(fault: Fault, ids: int) -> Finding:
     wording, queue = WORDINGS[fault.kind], fault.queue
     words = {
         "queue": queue.name,
@@ -175,7 +174,7 @@ def _finding(fault: Fault, unit: Unit) -> Finding:
         "buffers": buffers_of(fault),
         "depth": queue.depth,
         "position": ", ".join(queue.position),
-        "ids": event_ids(unit.chip),
+        "ids": ids,
     }
     extent = "" if fault.is_unavoidable else "on some paths "
     causes = [Note(call.site.place, wording.cause) for call in fault.causes]

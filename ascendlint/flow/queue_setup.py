@@ -9,17 +9,21 @@ from ascendlint.flow.queue_faults import Fault
 from ascendlint.flow.queue_machine import Kind
 from ascendlint.flow.queues import Queue, Queues
 from ascendlint.flow.roots import Root
-from ascendlint.project.chips import Chip
+from ascendlint.project import Operator
+from ascendlint.project.chips import CHIPS
+from ascendlint.project.dtypes import chips_sharing
 from ascendlint.project.unit import Unit
 
 _RELEASES = frozenset({"FreeAllEvent", "Reset", "Destroy"})
 
 
-def event_ids(chip: Chip | None) -> int:
-    return 4 if chip and chip.npu_arch == 1001 else 8
+def event_ids(operator: Operator, unit: Unit) -> int:
+    """The fewest on a chip that compiles a unit. Ascend 910 counts only where it is named."""
+    chips = () if operator.chips_of(unit.root) is CHIPS else chips_sharing(operator, unit)
+    return 4 if any(chip.npu_arch == 1001 for chip in chips) else 8
 
 
-def crowded_positions(queues: Queues, chip: Chip | None) -> Iterator[Fault]:
+def crowded_positions(queues: Queues, ids: int) -> Iterator[Fault]:
     """At the `InitBuffer` that goes over the limit, with the earlier ones that surely ran too."""
     earlier: dict[tuple[str, ...], dict[Call, int]] = defaultdict(dict)
     by_setup = {queue.setups[0]: queue for queue in queues if _keeps_events(queue)}
@@ -31,10 +35,10 @@ def crowded_positions(queues: Queues, chip: Chip | None) -> Iterator[Fault]:
             counts = earlier[queue.position]
             counts[call] = queue.buffers
             together = [c for c in counts if c.nesting == call.nesting[: len(c.nesting)]]
-            if sum(counts[each] for each in together) > event_ids(chip):
+            if sum(counts[each] for each in together) > ids:
                 before = queues.root.steps.leading_to([call])
                 together = [c for c in together if c in before and c.receiver is call.receiver]
-            if sum(counts[each] for each in together) > event_ids(chip):
+            if sum(counts[each] for each in together) > ids:
                 reported.add(queue.position)
                 yield Fault(Kind.TOO_MANY_BUFFERS, queue, call.site, tuple(together[:-1]))
 

@@ -16,7 +16,7 @@ _LAUNCH = re.compile(
 
 
 def direct_launches(operator: Operator, paths: Iterable[str]) -> dict[str, Place]:
-    """The first launch of each kernel in these files. Unit tests and code for CPU tests do not count."""
+    """The first launch of each kernel. Unit tests and code for CPU tests do not count."""
     project, found = operator.project, dict[str, Place]()
     for path in (path for path in paths if not project.unit_test_folder(path)):
         file = project.file(path)

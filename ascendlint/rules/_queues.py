@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ascendlint.finding import Note, Skip
 from ascendlint.flow.detours import turn_notes
 from ascendlint.flow.queue_faults import Fault, queue_faults
-from ascendlint.flow.queue_setup import bare_scratch, crowded_positions
+from ascendlint.flow.queue_setup import bare_scratch, crowded_positions, event_ids
 from ascendlint.flow.queues import Queues
 from ascendlint.flow.resources import resource_roots
 from ascendlint.flow.roots import Root
@@ -18,16 +18,22 @@ from ascendlint.project.unit import Unit
 def faults(operator: Operator) -> list[tuple[Unit, Fault | Skip]]:
     roots = list(resource_roots(operator, "AllocTensor|DeQue|TBuf"))
     entered = {unit for unit, root in roots if isinstance(root, Root) and root.is_entry}
-    return [(unit, found) for unit, root in roots for found in _judge(unit, root, unit in entered)]
+    return [
+        (unit, found)
+        for unit, root in roots
+        for found in _judge(operator, unit, root, unit in entered)
+    ]
 
 
-def _judge(unit: Unit, root: Root | Skip, has_entry: bool) -> Iterator[Fault | Skip]:
+def _judge(
+    operator: Operator, unit: Unit, root: Root | Skip, has_entry: bool
+) -> Iterator[Fault | Skip]:
     if isinstance(root, Skip):
         yield root
     else:
         queues = Queues(root)
         yield from queue_faults(queues, has_entry)
-        yield from crowded_positions(queues, unit.chip)
+        yield from crowded_positions(queues, event_ids(operator, unit))
         yield from bare_scratch(queues, unit)
 
 
