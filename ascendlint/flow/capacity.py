@@ -130,7 +130,7 @@ def overflows(root: Root, claims: Sequence[Claim], capacity: int) -> Iterator[li
     """
     if total(claims) <= capacity:
         return
-    pipe = _Pipe(claims, capacity)
+    pipe = _Pipe(root, claims, capacity)
     solution = Solution(root, pipe, root.steps)
     found: list[list[Claim]] = []
     for _ in solution.refinements(True):
@@ -155,16 +155,25 @@ def _shares_pipe(claim: Claim, held: Iterable[Claim]) -> bool:
     return len({pipe for pipe in receivers if pipe and _is_pipe(pipe) and not pipe.lost}) < 2
 
 
+def _emptyings(root: Root, holders: set[Object]) -> Iterator[Step]:
+    """The steps that reset a pipe, or make one or an object that holds one."""
+    for step in root.steps.of_kind(Create):
+        if step.subject in holders or (_is_pipe(step.subject) and not step.subject.is_indirect):
+            yield step
+    yield from (call for call in root.trace.calls if call.name in PIPE_RESETS and _is_on_pipe(call))
+
+
 class _Pipe:
     """A machine whose state is the claims on one memory since the pipe was last emptied."""
 
     first: frozenset[Claim] = frozenset()
 
-    def __init__(self, claims: Sequence[Claim], capacity: int) -> None:
+    def __init__(self, root: Root, claims: Sequence[Claim], capacity: int) -> None:
         self._claims: dict[Step, Claim] = {claim.call: claim for claim in claims}
         self._capacity = capacity
         pipes = filter(None, (claim.call.receiver for claim in claims))
-        self._holders = {whole for pipe in pipes for whole in pipe.lineage() if not whole.lost}
+        holders = {whole for pipe in pipes for whole in pipe.lineage() if not whole.lost}
+        self._steps = {*self._claims, *_emptyings(root, holders)}
         self._seen: set[frozenset[Claim]] = set()
         self._buffers: dict[Function, set[Term]] = defaultdict(set)
         for claim in claims:
@@ -178,11 +187,7 @@ class _Pipe:
         return not has_rival and _shares_pipe(claim, held)
 
     def concerns(self, step: Step) -> bool:
-        if isinstance(step, Create):
-            is_new_pipe = _is_pipe(step.subject) and not step.subject.is_indirect
-            return is_new_pipe or step.subject in self._holders
-        is_reset = isinstance(step, Call) and step.name in PIPE_RESETS and _is_on_pipe(step)
-        return is_reset or step in self._claims
+        return step in self._steps
 
     def is_judged_at(self, step: Step) -> bool:
         return step in self._claims

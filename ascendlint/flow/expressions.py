@@ -146,9 +146,14 @@ def _literal(text: str) -> Term:
 
 def _short_circuits(expression: n.Binary) -> bool:
     """Whether its right side may not run, and has effects."""
-    return expression.operator in ("&&", "||") and any(
+    return expression.operator in ("&&", "||") and _has_effects(expression.right)
+
+
+@lru_cache(maxsize=1 << 10)
+def _has_effects(expression: n.Expression) -> bool:
+    return any(
         isinstance(node, n.Assign) or (isinstance(node, n.Call) and not node.name.isupper())
-        for node in n.walk(expression.right)
+        for node in n.walk(expression)
     )
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import msgspec
 
@@ -21,7 +20,7 @@ from ascendlint.syntax.declarations import Class, Function
 MAX_STEPS = 400_000
 
 
-class Site(NamedTuple):
+class Site(msgspec.Struct, frozen=True, cache_hash=True):
     """A piece of a body, in one chain of calls."""
 
     body: Body

@@ -23,9 +23,14 @@ def role_of(test: Test) -> Role:
     return _role_in(test.site.body.block, test.site.node)
 
 
+@lru_cache(maxsize=1 << 8)
+def _branching(body: n.Block) -> list[n.Node]:
+    return [node for node in n.walk(body) if type(node) in (n.Loop, n.If, n.Switch)]
+
+
 @lru_cache(maxsize=1 << 10)
 def _role_in(body: n.Block, node: n.Node) -> Role:
-    for statement in n.walk(body):
+    for statement in _branching(body):
         match statement:
             case n.Loop(condition=n.Node() as condition) if _is_within(node, condition):
                 return Role.LOOP

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from enum import Enum, auto
-from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
 
 from ascendlint.flow.bdd import TooComplex
 from ascendlint.flow.graph import Call, Step
@@ -31,7 +33,7 @@ class Kind(Enum):
     TOO_MANY_BUFFERS = auto()
 
 
-class Slip(NamedTuple):
+class Slip(msgspec.Struct, frozen=True):
     """What goes wrong in one move."""
 
     kind: Kind
@@ -39,12 +41,12 @@ class Slip(NamedTuple):
     causes: frozenset[Call] = frozenset()
 
 
-class Buffer(NamedTuple):
+class Buffer(msgspec.Struct, frozen=True, cache_hash=True):
     since: Call  # the call that last moved it
     names: frozenset[Name]  # the variables that hold it and are read again
 
 
-class Holdings(NamedTuple):
+class Holdings(msgspec.Struct, frozen=True, cache_hash=True):
     held: tuple[Buffer, ...] = ()
     queued: tuple[Buffer, ...] = ()
     freed: frozenset[Buffer] = frozenset()
@@ -52,7 +54,7 @@ class Holdings(NamedTuple):
     leaked: int = 0
 
 
-class Move(NamedTuple):
+class Move(msgspec.Struct, frozen=True):
     after: Holdings | None  # None: the kernel hangs
     slips: tuple[Slip, ...] = ()
     returned: Call | None = None  # the call whose tensor was queued or freed
@@ -89,16 +91,18 @@ class QueueMachine:
         return [] if after is None else [after]
 
     def move(self, state: Holdings, step: Step) -> Move:
-        if (state, step) not in self._moves:
+        if (move := self._moves.get((state, step))) is None:
             before, leaks = self._pruned(state, step)
             move = self._act(before, step)
-            self._moves[state, step] = move._replace(slips=(*leaks, *move.slips))
-        return self._moves[state, step]
+            if leaks:
+                move = replace(move, slips=(*leaks, *move.slips))
+            self._moves[state, step] = move
+        return move
 
     def shape(self, state: Holdings, step: Step) -> tuple[int, int]:
         """How many tensors are still to be dealt with at a step: held, and queued."""
-        state, _ = self._pruned(state, step)
-        return len(state.held), len(state.queued)
+        owed = self._owed[step]
+        return sum(not each.names.isdisjoint(owed) for each in state.held), len(state.queued)
 
     def _live(self, given: dict[Step, frozenset[Name]], with_uses: bool) -> dict[Step, set[Name]]:
         """The variables whose tensor, as a step begins, may yet be given back (or used)."""
@@ -151,7 +155,7 @@ class QueueMachine:
         if isinstance(event, Copy):
             return Move(_copied(state, event.target, event.source))
         if event:
-            return Move(state._replace(freed=_copied(state, event.target, None).freed))
+            return Move(replace(state, freed=_copied(state, event.target, None).freed))
         if not isinstance(step, Call) or step.name == "InitBuffer":
             return Move(self.first)
         name = self._names.get(step)
@@ -178,14 +182,14 @@ class QueueMachine:
             slips = (Slip(Kind.EMPTY, call),) * self._is_counted
             return Move(_holding(state, call, name, frozenset()), slips)
         index = (_index(state.queued, name) or 0) if call.arguments else 0
-        rest = state._replace(queued=_without(state.queued, index))
+        rest = replace(state, queued=_without(state.queued, index))
         return Move(_holding(rest, call, name, state.queued[index].names))
 
     def _give(self, state: Holdings, call: Call, name: Name | None) -> Move:
         index, is_own = _index(state.held, name), call in self._own
         if index is not None:
-            since, names = state.held[index]
-            state = state._replace(held=_without(state.held, index))
+            since, names = state.held[index].since, state.held[index].names
+            state = replace(state, held=_without(state.held, index))
         elif not is_own:
             return Move(state)
         elif slip := self._misuse(state, call, name):
@@ -194,14 +198,14 @@ class QueueMachine:
             since, names = None, frozenset([name] if name else ())
         if call.name == "FreeTensor":
             names = frozenset(each for each in names if not is_one_of_many(each))
-            return Move(state._replace(freed=state.freed | {Buffer(call, names)}), (), since)
+            return Move(replace(state, freed=state.freed | {Buffer(call, names)}), (), since)
         if not is_own:
             return Move(state, (), since)
         queued = (*state.queued, Buffer(call, names))
         if self._is_counted and self._depth and len(queued) > self._depth:
             waiting = frozenset(each.since for each in state.queued)
             return Move(None, (Slip(Kind.OVERFLOW, call, waiting),), since)
-        return Move(state._replace(queued=queued[-2 * ASSUMED_BUFFERS :]), (), since)
+        return Move(replace(state, queued=queued[-2 * ASSUMED_BUFFERS :]), (), since)
 
     def _misuse(self, state: Holdings, call: Call, name: Name | None) -> Slip | None:
         """What is wrong with giving back a tensor that is not held."""
@@ -230,16 +234,16 @@ def _without(buffers: tuple[Buffer, ...], index: int) -> tuple[Buffer, ...]:
 def _holding(state: Holdings, call: Call, name: Name | None, others: frozenset[Name]) -> Holdings:
     if name:
         state, others = _copied(state, name, None), others | {name}
-    return state._replace(held=(*state.held, Buffer(call, others)))
+    return replace(state, held=(*state.held, Buffer(call, others)))
 
 
 def _copied(state: Holdings, target: Name, source: Name | None) -> Holdings:
     def renamed(buffer: Buffer) -> Buffer:
-        since, names = buffer
+        since, names = buffer.since, buffer.names
         if source not in names and target not in names:
             return buffer
         return Buffer(since, names | {target} if source in names else names - _overwritten(target))
 
     freed = state.freed if is_one_of_many(target) else frozenset(map(renamed, state.freed))
     held, queued = tuple(map(renamed, state.held)), tuple(map(renamed, state.queued))
-    return state._replace(held=held, queued=queued, freed=freed)
+    return replace(state, held=held, queued=queued, freed=freed)

@@ -78,12 +78,12 @@ class Paths:
         for step, state in pending:
             turn, after = turns[step, state], state
             if machine.concerns(step):
-                moved, slips, _ = machine.move(state, step)
-                yield from ((slip, turn) for slip in slips if slip not in seen)
-                seen.update(slips)
-                if moved is None or any(slip.kind not in _SURVIVED for slip in slips):
+                move = machine.move(state, step)
+                yield from ((slip, turn) for slip in move.slips if slip not in seen)
+                seen.update(move.slips)
+                if move.after is None or any(slip.kind not in _SURVIVED for slip in move.slips):
                     continue
-                after = moved
+                after = move.after
             for side, following in enumerate(graph.next[step]):
                 if (step, side, state) not in self._solution.taken:
                     continue

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+import msgspec
 
 from ascendlint.flow.objects import Object
 from ascendlint.syntax import integers
 from ascendlint.syntax.integers import IntegerType
 
 
-class Operation(NamedTuple):
+class Operation(msgspec.Struct, frozen=True, cache_hash=True):
     """An operator or a pure function applied to operands; with none, an unknown constant."""
 
     symbol: str

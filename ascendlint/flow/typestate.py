@@ -1,14 +1,15 @@
 """The machine that takes one object through a protocol's table."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+
+import msgspec
 
 from ascendlint.flow.graph import Act, Create, Lose, Step
 from ascendlint.flow.objects import Object
 from ascendlint.flow.protocol import ANY, LOST, Protocol
 
 
-class State(NamedTuple):
+class State(msgspec.Struct, frozen=True):
     name: str
     origin: Act | Lose | None = None  # the step that led to it
 

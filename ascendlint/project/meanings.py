@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -20,14 +20,14 @@ if TYPE_CHECKING:
 MAX_BASES = 64  # a template may derive from itself without end
 
 
-class Bound(NamedTuple):
+class Bound(msgspec.Struct, frozen=True):
     """Text to be read in a scope, as a type or a value: a template argument or a local alias."""
 
     text: str
     scope: Scope
 
 
-class Guard(NamedTuple):
+class Guard(msgspec.Struct, frozen=True):
     """A compile-time condition that could not be decided."""
 
     condition: Bound
@@ -77,7 +77,7 @@ class Type(msgspec.Struct, frozen=True, eq=False, dict=True):
         return max(self.integer.bits // 8, 1) if self.integer else sdk.FLOAT_SIZES.get(self.name)
 
 
-class Found(NamedTuple):
+class Found(msgspec.Struct, frozen=True):
     """A declaration, with the scope that its own text is read in."""
 
     declaration: Declaration

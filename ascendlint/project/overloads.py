@@ -1,13 +1,14 @@
 """Which of the functions with one name a call may mean."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+
+import msgspec
 
 from ascendlint.project.scope import Bound, Found, Scope, Type
 from ascendlint.syntax.declarations import Function
 
 
-class Callee(NamedTuple):
+class Callee(msgspec.Struct, frozen=True):
     function: Function
     scope: Scope  # inside it, with its template parameters bound
 
@@ -40,8 +41,8 @@ def inherit_defaults(body: Function, candidates: Sequence[Found]) -> list[Functi
     """Default arguments are written on the prototype alone. Gives the body's prototypes."""
     prototypes = [
         other
-        for other, _ in candidates
-        if isinstance(other, Function) and not other.body
+        for found in candidates
+        if isinstance(other := found.declaration, Function) and not other.body
         if len(other.parameters) == len(body.parameters)
     ]
     for prototype in prototypes[:1]:

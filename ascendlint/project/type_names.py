@@ -202,9 +202,9 @@ def _match(
             value = head.constant(condition)
             verdicts.append(bool(value.value) if value else None)
         elif pattern not in head.bindings:
-            verdicts.append(argument and _agree(Bound(pattern, head), argument))
+            verdicts.append(_agree(Bound(pattern, head), argument))
         elif earlier := head.bindings[pattern]:  # as in `is_same<T, T>`
-            verdicts.append(argument and _agree(earlier, argument))
+            verdicts.append(_agree(earlier, argument))
         else:
             head.bindings[pattern] = argument
     inside = replace(head, definition=definition)
@@ -220,8 +220,10 @@ def _enabling_condition(pattern: str) -> str | None:
     return None
 
 
-def _agree(first: Bound, second: Bound) -> bool | None:
+def _agree(first: Bound, second: Bound | None) -> bool | None:
     """Whether two template arguments are the same value or the same type."""
+    if second is None:
+        return None
     if (one := first.scope.constant(first.text)) and (other := second.scope.constant(second.text)):
         return one.value == other.value
     return same_type(first, second)

@@ -22,6 +22,7 @@ from ascendlint.syntax.text import (
     blank_ranges,
     blank_strings,
     closing,
+    search,
     skip_space,
 )
 
@@ -69,10 +70,10 @@ class SourceFile:
     def mentions(self, pattern: str) -> bool:
         """Whether the text outside comments has a word that matches a regular expression."""
         if pattern not in self._mentions:
-            match = re.search(pattern, self.source.text)
-            if match and may_be_commented(self.source.text, match.start()):
-                match = re.search(pattern, self.uncommented)
-            self._mentions[pattern] = bool(match)
+            offset = search(pattern, self.source.text)
+            if offset >= 0 and may_be_commented(self.source.text, offset):
+                offset = search(pattern, self.uncommented)
+            self._mentions[pattern] = offset >= 0
         return self._mentions[pattern]
 
     @cached_property

@@ -4,10 +4,11 @@ import operator
 import re
 from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import NamedTuple
+
+import msgspec
 
 
-class IntegerType(NamedTuple):
+class IntegerType(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
     bits: int
     signed: bool
 
@@ -21,7 +22,7 @@ class IntegerType(NamedTuple):
         return Integer(value, self)
 
 
-class Integer(NamedTuple):
+class Integer(msgspec.Struct, frozen=True, gc=False):
     value: int
     type: IntegerType
 

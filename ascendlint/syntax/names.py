@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
 import msgspec
 
@@ -17,12 +16,12 @@ _SEGMENT = re.compile(r"\s*(?:::)?\s*(~?[A-Za-z_]\w*)\s*")
 _BUILTIN_WORDS = re.compile(r"(?:\s*\b(?:unsigned|signed|long|short|int|char|double)\b)+")
 
 
-class Segment(NamedTuple):
+class Segment(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
     name: str
     arguments: tuple[str, ...] | None = None  # the template arguments, as written
 
 
-class QualifiedName(NamedTuple):
+class QualifiedName(msgspec.Struct, frozen=True, gc=False):
     segments: tuple[Segment, ...]
     pointers: int = 0
     reference: bool = False

@@ -1,6 +1,7 @@
 """Bracket matching and splitting, for the parts of C++ that are read without the parser."""
 
 import re
+from functools import lru_cache
 
 STRING = (
     r'R"(?P<fence>[^\s()\\]{0,16})\((?s:.*?)(?:\)(?P=fence)"|\Z)'
@@ -38,6 +39,20 @@ def blank_ranges(code: str, ranges: list[tuple[int, int]]) -> str:
             pieces += (code[position:start], " " * (end - start))
             position = end
     return "".join(pieces) + code[position:]
+
+
+def search(pattern: str, text: str) -> int:
+    """Where a regular expression matches, or -1. Words are sought singly: `a|b` is far slower."""
+    if (choices := _plain_choices(pattern)) is not None:
+        return max(map(text.find, choices))
+    match = re.search(pattern, text)
+    return match.start() if match else -1
+
+
+@lru_cache(maxsize=1 << 10)
+def _plain_choices(pattern: str) -> list[str] | None:
+    choices = pattern.split("|")
+    return choices if all(map(str.isidentifier, choices)) else None
 
 
 def skip_space(code: str, position: int) -> int:
