@@ -150,7 +150,7 @@ WORDINGS = {
         Severity.WARNING,
     ),
     Kind.TOO_MANY_BUFFERS: Wording(
-        "with `{queue}`, the queues at `{position}` have more buffers than the {ids} event ids",
+        "with `{queue}`, the queues at `{position}` have more buffers than the {ids}",
         "these buffers count too",
         "use fewer buffers, merge queues, or call `FreeAllEvent` on a queue that is done with",
         Severity.WARNING,
@@ -174,7 +174,7 @@ def _finding(fault: Fault, ids: int) -> Finding:
         "buffers": buffers_of(fault),
         "depth": queue.depth,
         "position": ", ".join(queue.position),
-        "ids": ids,
+        "ids": f"{ids} event ids" + " of ascend910" * (ids == 4),  # the other chips have 8
     }
     extent = "" if fault.is_unavoidable else "on some paths "
     causes = [Note(call.site.place, wording.cause) for call in fault.causes]
