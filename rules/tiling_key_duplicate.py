@@ -49,7 +49,7 @@ from ascendlint.keys.arms import OpenArm, key_arms
 from ascendlint.keys.built import KEY_TESTS, KEY_VARIABLE, Key, Keys
 from ascendlint.keys.dispatch import ends_in_return
 from ascendlint.project import Operator
-from ascendlint.project.bodies import Body, Unreadable
+from ascendlint.project.bodies import Body
 from ascendlint.rules._keys import keyed_units
 from ascendlint.source import Place
 from ascendlint.syntax import nodes as n
@@ -75,11 +75,11 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
     found: dict[object, Finding] = {}
     for keys in keyed_units(operator):
         chains = list(_arm_chains(keys))
-        for function in (each for each in keys.functions if keys.unit.judges(each.path)):
-            try:
-                chains += _if_chains(keys, keys.unit.body(function))
-            except Unreadable as failure:
-                yield failure.skip
+        for body in keys.bodies():
+            if isinstance(body, Skip):
+                yield body
+            else:
+                chains += _if_chains(keys, body)
         for finding in (each for chain in chains for each in _repeats(chain)):
             found.setdefault((finding.place, finding.symbol), finding)
     yield from found.values()
@@ -88,8 +88,7 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
 def _if_chains(keys: Keys, body: Body) -> Iterator[list[_Branch]]:
     def tests(condition: n.Expression) -> Iterator[_Test]:
         for key, node, takes_key in _alternatives(condition):
-            around = keys.unit.preprocessed.conditions_at(body.file.path, body.offset(node))
-            yield _Test(key, body.place(node), takes_key, frozenset(around or ()))
+            yield _Test(key, body.place(node), takes_key, keys.conditions_around(body, node))
 
     @cache
     def branches(chain: n.If) -> list[_Branch]:

@@ -67,7 +67,7 @@ from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.keys.built import KEY_TESTS, Key, Keys, KeyUse, keys_of
 from ascendlint.keys.dispatch import Dispatch, key_tests
 from ascendlint.project import Operator
-from ascendlint.project.bodies import Body, Unreadable
+from ascendlint.project.bodies import Body
 from ascendlint.rules._keys import MAX_LISTED, listed
 from ascendlint.source import Place
 from ascendlint.syntax import nodes as n
@@ -104,13 +104,9 @@ def _severity(verdict: Finding | None) -> int:
 
 def _judge_unit(keys: Keys, skips: set[Skip]) -> Verdicts:
     found: dict[Place, list[Finding | None]] = defaultdict(list)  # one macro may hold several
-    for function in keys.functions:
-        if not keys.unit.judges(function.path):
-            continue
-        try:
-            body = keys.unit.body(function)
-        except Unreadable as failure:
-            skips.add(failure.skip)
+    for body in keys.bodies():
+        if isinstance(body, Skip):
+            skips.add(body)
             continue
         for chain in (node for node in n.walk(body.block) if isinstance(node, n.If)):
             for branch in chain.branches:
@@ -127,8 +123,8 @@ def _judge_else(keys: Keys, body: Body, chain: n.If) -> Finding | None:
     if keys.are_templates or keys.unread:
         return None
     last = chain.branches[-1]
-    given = keys.unit.preprocessed.conditions_at(body.file.path, body.offset(last)) or ()
-    builds = keys.builds(frozenset(given))
+    given = keys.conditions_around(body, last)
+    builds = keys.builds(given)
     dispatch = Dispatch(keys, builds)
     reaching = {build.key for build in dispatch.reaching(body, last)}
     own = _uses(keys, body, _tests_of(chain))
@@ -160,7 +156,7 @@ def _judge_else(keys: Keys, body: Body, chain: n.If) -> Finding | None:
         help = "name its keys in an `else if (TILING_KEY_IS(key))`, so that they are always built"
     symbol = _symbol(body, _tests_of(chain)[0])
     place = _keyword(body, last)
-    fix = None if reaching else name_key(keys, body, last, frozenset(given))
+    fix = None if reaching else name_key(keys, body, last, given)
     return RULE.finding(severity, place, message, notes=notes, help=help, symbol=symbol, fix=fix)
 
 

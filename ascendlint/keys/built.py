@@ -15,7 +15,7 @@ import msgspec
 from ascendlint.errors import Unanalysable
 from ascendlint.finding import Skip
 from ascendlint.keys.template_keys import DECLARE, SELECT
-from ascendlint.project.bodies import Expanded
+from ascendlint.project.bodies import Body, Expanded, Unreadable
 from ascendlint.project.macro_calls import with_wrappers
 from ascendlint.project.memo import once
 from ascendlint.project.scope import Bound, Scope
@@ -86,6 +86,20 @@ class Keys:
             if any(self._spellings.search(file.code, *part) for part in function.body)
             and (function.is_fragment or self.unit.compiles(function))
         ]
+
+    def bodies(self) -> Iterator[Body | Skip]:
+        """Of those `functions` that this unit judges."""
+        for function in self.functions:
+            if self.unit.judges(function.path):
+                try:
+                    yield self.unit.body(function)
+                except Unreadable as failure:
+                    yield failure.skip
+
+    def conditions_around(self, body: Body, node: n.Node) -> frozenset[str]:
+        """The open `#if` conditions, in the form that `builds` takes."""
+        around = self.unit.preprocessed.conditions_at(body.file.path, body.offset(node))
+        return frozenset(around or ())
 
     @cached_property
     def are_templates(self) -> bool:

@@ -103,8 +103,7 @@ class _Walk:
 
     def _compiling(self, node: n.Node, builds: Builds) -> Builds:
         """Those that surely hold the node: an `#if` may cut one branch out of a chain."""
-        path, offset = self._body.file.path, self._body.offset(node)
-        needed = self._keys.unit.preprocessed.conditions_at(path, offset) or ()
+        needed = self._keys.conditions_around(self._body, node)
         return frozenset(build for build in builds if build.conditions.issuperset(needed))
 
     def _split(self, condition: n.Expression, live: Builds, text: str) -> tuple[Builds, Builds]:

@@ -25,7 +25,7 @@ from ascendlint.project.unit import Unit
 from ascendlint.source import Place
 from ascendlint.syntax.conditions import contradict
 from ascendlint.syntax.declarations import Function
-from ascendlint.syntax.nodes import Expression, Node
+from ascendlint.syntax.nodes import Expression
 
 _MEMBER = re.compile(r"(?:\.|->)\s*([A-Za-z_]\w*)")
 _POINTER_CAST = re.compile(r"__gm__\s+(?:const\s+)?([\w:]+)\s*\*\s*[>)]")
@@ -153,7 +153,7 @@ class _Kernel:
 
     def _serves_rival(self, struct: Struct, read: Read) -> bool:
         """The host has one table for all chips and data types, whose kernels may share a key."""
-        around = self._around(read.body, read.node)
+        around = self._keys.conditions_around(read.body, read.node)
         here = frozenset(text for text in around if KEY_VARIABLE not in text)
         return self._is_read_only_by_rivals(struct.name, here)
 
@@ -166,11 +166,6 @@ class _Kernel:
             if call.arguments[0] == name
         }
         return readers == {False}
-
-    def _around(self, body: Body, node: Node) -> frozenset[str]:
-        return frozenset(
-            self._unit.preprocessed.conditions_at(body.file.path, body.offset(node)) or ()
-        )
 
     @cached_property
     def _keyed_names(self) -> set[str]:
@@ -260,7 +255,8 @@ class _Kernel:
         return [(call, test) for call in self._calls.keyed if (test := calls.key_expression(call))]
 
     def _template_keys(self, body: Body, use: Use) -> Sequence[_Key]:
-        return self._passing(body, tests_before(body, use.node), self._around(body, use.node))
+        around = self._keys.conditions_around(body, use.node)
+        return self._passing(body, tests_before(body, use.node), around)
 
     def _selected(self, body: Body, tests: Sequence[Test], around: frozenset[str]) -> list[_Key]:
         """One combination that passes the tests, for each struct that the selections bind."""
