@@ -85,6 +85,11 @@ class TemplateKeys(msgspec.Struct):
         return found[0] if len(found) == 1 and not found[0].varies else None
 
     @property
+    def structs(self) -> list[MacroCall]:
+        """Each `ASCENDC_TPL_TILING_STRUCT_SEL` of the selections."""
+        return [each.struct for each in self.selections if each.struct]
+
+    @property
     def may_select_zero(self) -> bool:
         """Key 0 has the first value of each `UINT`, which is packed by index, and 0 elsewhere."""
         declaration = self.declaration_for(frozenset())

@@ -11,10 +11,19 @@ from ascendlint.keys.built import KEY_VARIABLE, keys_of
 from ascendlint.keys.dispatch import Dispatch
 from ascendlint.keys.template_keys import template_keys
 from ascendlint.keys.template_reach import TemplateReach, Test, tests_before
-from ascendlint.layout import registrations as calls
 from ascendlint.layout.fills import Fills, KeyPattern
 from ascendlint.layout.reads import Read, Use, reads_in
 from ascendlint.layout.records import Struct
+from ascendlint.layout.registrations import (
+    READ_DEFAULT,
+    Registration,
+    covers,
+    kernel_calls,
+    key_expression,
+    macro_structs_named,
+    registered_for,
+    struct_text,
+)
 from ascendlint.layout.sides import kernels_of
 from ascendlint.layout.tiling_uses import plain_structs_at
 from ascendlint.project import Operator
@@ -61,7 +70,7 @@ class Exchange(msgspec.Struct, frozen=True):
 class _Key(msgspec.Struct, frozen=True):
     shown: str
     pattern: KeyPattern | None
-    own: tuple[MacroCall | calls.Registration, ...] = ()
+    own: tuple[MacroCall | Registration, ...] = ()
 
 
 @once
@@ -74,9 +83,9 @@ def exchanges(operator: Operator) -> list[Exchange | Skip]:
 class _Kernel:
     def __init__(self, operator: Operator, unit: Unit, fills: Fills) -> None:
         self._operator, self._unit, self._fills = operator, unit, fills
-        self._calls, self._keys = calls.kernel_calls(unit), keys_of(unit)
+        self._calls, self._keys = kernel_calls(unit), keys_of(unit)
         uses_host = self._calls.uses_macro_structs
-        self._host = calls.registered_for(operator, unit) if uses_host else []
+        self._host = registered_for(operator, unit) if uses_host else []
         self._named, self._is_followed = cache(self._structs_of), cache(self._is_near_key_tests)
         self._sent_with = cache(self._filled)
         self._is_read_only_by_rivals = cache(self._only_rivals_read)
@@ -107,8 +116,8 @@ class _Kernel:
 
     def _may_disagree(self) -> bool:
         """Most operators have one struct, defined once, and nothing need be parsed for them."""
-        texts = [call.arguments[0] for call in self._calls.reads if call.name != calls.READ_DEFAULT]
-        texts += map(calls.struct_text, self._calls.defaults)
+        texts = [call.arguments[0] for call in self._calls.reads if call.name != READ_DEFAULT]
+        texts += map(struct_text, self._calls.defaults)
         texts += [each.struct for each in self._host]
         names = set(map(_bare, texts)) | self._keyed_names | self._casts
         filled = {_bare(fill.spelling) for fill in self._fills.all if fill.spelling}
@@ -162,7 +171,7 @@ class _Kernel:
             unit is self._unit and not contradict(call.conditions | here)
             for root in kernels_of(self._operator)
             for unit in self._operator.variants(root)
-            for call in calls.kernel_calls(unit).reads
+            for call in kernel_calls(unit).reads
             if call.arguments[0] == name
         }
         return readers == {False}
@@ -170,11 +179,10 @@ class _Kernel:
     @cached_property
     def _keyed_names(self) -> set[str]:
         """Of the structs that are registered for some keys."""
-        selections = template_keys(self._unit).selections if self._calls.defaults else []
-        binding = (
-            [each.struct for each in selections if each.struct] if selections else self._calls.keyed
-        )
-        names = {_bare(calls.struct_text(call)) for call in binding}
+        binding = self._calls.keyed
+        if self._calls.defaults and (keys := template_keys(self._unit)).selections:
+            binding = keys.structs
+        names = {_bare(struct_text(call)) for call in binding}
         return names | {each.struct for each in self._host if each.key is not None}
 
     @cached_property
@@ -184,7 +192,7 @@ class _Kernel:
         return frozenset(name for text in texts for name in _MEMBER.findall(text))
 
     @cached_property
-    def _defaults(self) -> Sequence[MacroCall | calls.Registration]:
+    def _defaults(self) -> Sequence[MacroCall | Registration]:
         return self._calls.defaults or [each for each in self._host if each.key is None]
 
     def _read_as(self, read: Read) -> list[Struct]:
@@ -201,12 +209,12 @@ class _Kernel:
             )
         return self._layouts[key]
 
-    def _structs_of(self, source: MacroCall | calls.Registration) -> list[Named]:
+    def _structs_of(self, source: MacroCall | Registration) -> list[Named]:
         path = source.place.path
         if isinstance(source, MacroCall):
-            structs = plain_structs_at(self._unit, path, source.offset, calls.struct_text(source))
+            structs = plain_structs_at(self._unit, path, source.offset, struct_text(source))
         else:
-            structs = calls.macro_structs_named(self._operator, source.struct, path)
+            structs = macro_structs_named(self._operator, source.struct, path)
         return [Named(struct, source.place) for struct in structs]
 
     def _filled(self, key: KeyPattern | None) -> list[Named]:
@@ -233,8 +241,8 @@ class _Kernel:
             return
         numbers = {build.key for build in self._dispatch.reaching(body, use.node)}
         for key in sorted(number for number in numbers if isinstance(number, int)):
-            own: list[MacroCall | calls.Registration] = [e for e in self._host if e.key == key]
-            own += [call for call, test in self._expressions if calls.covers(test, key)]
+            own: list[MacroCall | Registration] = [e for e in self._host if e.key == key]
+            own += [call for call, test in self._expressions if covers(test, key)]
             yield _Key(f"key {key}", (frozenset({key}),), tuple(own))
 
     def _is_near_key_tests(self, function: Function) -> bool:
@@ -252,7 +260,7 @@ class _Kernel:
 
     @cached_property
     def _expressions(self) -> list[tuple[MacroCall, Expression]]:
-        return [(call, test) for call in self._calls.keyed if (test := calls.key_expression(call))]
+        return [(call, test) for call in self._calls.keyed if (test := key_expression(call))]
 
     def _template_keys(self, body: Body, use: Use) -> Sequence[_Key]:
         around = self._keys.conditions_around(body, use.node)
@@ -266,7 +274,7 @@ class _Kernel:
             return [_Key("", None)]
         found: dict[str, _Key] = {}
         for selection in keys.selections:
-            struct = calls.struct_text(selection.struct) if selection.struct else ""
+            struct = struct_text(selection.struct) if selection.struct else ""
             if struct in found or selection.varies or contradict(selection.conditions | around):
                 continue
             if not struct and not selection.conditions <= around:

@@ -55,8 +55,7 @@ def _defaults(rule: Rule, unit: Unit, calls: KernelCalls) -> Iterator[Finding]:
             )
     if calls.defaults:
         return
-    selected = [each.struct for each in template_keys(unit).selections if each.struct]
-    for call in [*calls.keyed, *selected][:1]:
+    for call in [*calls.keyed, *template_keys(unit).structs][:1]:
         message = (
             f"`{struct_text(call)}` is bound to keys with no default: the kernel does not build"
         )
@@ -71,7 +70,7 @@ def _defaults(rule: Rule, unit: Unit, calls: KernelCalls) -> Iterator[Finding]:
 
 def _with_template_keys(rule: Rule, keys: Keys, calls: KernelCalls) -> Iterator[Finding]:
     declared = template_keys(keys.unit)
-    binding = [*calls.defaults, *(each.struct for each in declared.selections if each.struct)]
+    binding = [*calls.defaults, *declared.structs]
     bound = {struct_text(call).rpartition(":")[2] for call in binding}
     for call in calls.keyed if declared.selections and declared.is_complete else ():
         struct = struct_text(call)
