@@ -155,7 +155,7 @@ def _launches(operator: Operator, bound: _Bound) -> Iterator[Note]:
 
 
 def _finding(guard: Comparison, bound: _Bound, notes: list[Note], is_dead: bool) -> Finding:
-    body, function = guard.code.body, guard.code.function
+    body = guard.code.body
     count = body.text(guard.bound)
     return RULE.finding(
         Severity.INFO if is_dead else Severity.WARNING,
@@ -164,5 +164,5 @@ def _finding(guard: Comparison, bound: _Bound, notes: list[Note], is_dead: bool)
         + ("though no such core is launched" if is_dead else "one more than are in use"),
         notes=notes,
         help=f"cores count from 0: only those with an index below `{count}` have work",
-        symbol="::".join(filter(None, (function.class_name, function.name, bound.names[0]))),
+        symbol=guard.code.symbol(bound.names[0]),
     )

@@ -169,5 +169,5 @@ def _finding(code: Code, copy: n.Call, size: Size, fit: _Fit) -> Finding:
         + (" when the sizes differ" if fit is _Fit.OPEN else ""),
         notes=[Note(place, "the length is computed here")],
         help=f"use `sizeof({name})`",
-        symbol="::".join(filter(None, (code.function.class_name, code.function.name, target))),
+        symbol=code.symbol(target),
     )

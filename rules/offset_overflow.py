@@ -84,7 +84,7 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
 
 
 def _finding(product: Product, use: Place) -> Finding:
-    body, function, field = product.code.body, product.code.function, product.field
+    body, field = product.code.body, product.field
     text = body.text(product.node)
     return RULE.finding(
         Severity.WARNING,
@@ -96,5 +96,5 @@ def _finding(product: Product, use: Place) -> Finding:
             Note(field.field.place, f"a factor comes from `{field.name}`"),
         ],
         help="cast a factor to `uint64_t` before multiplying, and keep the result in 64 bits",
-        symbol="::".join(filter(None, (function.class_name, function.name, text.replace(" ", "")))),
+        symbol=product.code.symbol(text.replace(" ", "")),
     )

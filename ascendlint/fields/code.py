@@ -31,6 +31,10 @@ def bare(expression: n.Expression) -> n.Expression:
                 return expression
 
 
+def encloses(outer: n.Node, inner: n.Node) -> bool:
+    return outer.start <= inner.start and inner.end <= outer.end
+
+
 def _container(expression: n.Expression) -> n.Expression | None:
     """What an element, an address or a pointee belongs to."""
     match expression:
@@ -95,6 +99,10 @@ class Code:
                 whole = n.Cast(*span, self.body.text(struct), struct)
                 return n.Declare(*span, name, "auto", (), n.Member(*span, whole, member))
         return None
+
+    def symbol(self, about: str) -> str:
+        """Of a finding in this function."""
+        return "::".join(filter(None, (self.function.class_name, self.function.name, about)))
 
     def around(self, node: n.Node) -> Iterator[n.Node]:
         """Innermost first."""
@@ -192,6 +200,9 @@ class Code:
             self._slots[expression] = self.scope.guarded(lambda: self._find_slots(expression), [])
         return self._slots[expression]
 
+    def fields(self, expression: n.Expression) -> list[TilingField]:
+        return [slot for slot in self.slots(expression) if isinstance(slot, TilingField)]
+
     def _find_slots(self, expression: n.Expression) -> list[Slot]:
         if inner := _container(expression):
             return self.slots(inner)
@@ -215,8 +226,8 @@ class Code:
         if "&" in local.type or "*" in local.type:
             return True
         whole = local.type == "auto" and not isinstance(local.value, n.Index)
-        named = self.slots(local.value) if whole and local.value else ()
-        return any(isinstance(each, TilingField) and each.field.dimensions for each in named)
+        named = self.fields(local.value) if whole and local.value else ()
+        return any(each.field.dimensions for each in named)
 
     def accessed(self, call: n.Call, prefix: str) -> list[TilingField]:
         """The fields of macro structs that a call to `set_name` or `get_name` may be for."""

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterator
 
 import msgspec
 
-from ascendlint.fields.code import Code, bare
-from ascendlint.fields.program import encloses
+from ascendlint.fields.code import Code, bare, encloses
 from ascendlint.fields.structs import TilingStructs
 from ascendlint.finding import Skip
 from ascendlint.project import Operator

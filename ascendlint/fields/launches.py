@@ -108,7 +108,7 @@ def _launches(store: Store, field: str, code: Code, count: n.Expression) -> bool
     """Whether a launch is of as many cores as a store puts into a field."""
     assert store.value
     count, stored = unconverted(count, code), unconverted(store.value, store.code)
-    if any(isinstance(slot, TilingField) and slot.name == field for slot in code.slots(count)):
+    if any(each.name == field for each in code.fields(count)):
         return True
     name = name_of(count)
     if store.operator or not name or name != name_of(stored):

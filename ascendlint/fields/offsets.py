@@ -74,16 +74,12 @@ def _field_behind(
             sides = (_field_behind(kernel, code, side, copies) for side in (left, right))
             return next(filter(None, sides), None)
         case n.Name() | n.Member():
-            if fields := _fields(code, factor):
+            if fields := code.fields(factor):
                 return fields[0]
             sources = kernel.sources(code, factor) if copies else []
             found = (_field_behind(kernel, s.code, s.value, copies - 1) for s in sources)
             return next(filter(None, found), None)
     return None
-
-
-def _fields(code: Code, variable: n.Expression) -> list[TilingField]:
-    return [slot for slot in code.slots(variable) if isinstance(slot, TilingField)]
 
 
 def _bits(code: Code, expression: n.Expression) -> int | None:
@@ -100,6 +96,6 @@ def _bits(code: Code, expression: n.Expression) -> int | None:
         case n.Call() if expression.name in _WIDE_CALLS:
             return 64
     type = code.type(expression)
-    names = [type.name] if type else [each.field.type.name for each in _fields(code, expression)]
+    names = [type.name] if type else [each.field.type.name for each in code.fields(expression)]
     widths = {max(kind.bits, 32) if kind else None for kind in map(integers.integer_type, names)}
     return widths.pop() if len(widths) == 1 else None

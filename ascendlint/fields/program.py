@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from ascendlint.fields.code import Code, Slot, bare
+from ascendlint.fields.code import Code, Slot, bare, encloses
 from ascendlint.fields.host import Host
 from ascendlint.fields.range_checks import RangeCheck, range_checks, subjects
 from ascendlint.fields.stores import Store, stores
@@ -48,10 +48,6 @@ class Program:
 
 def _is_parameter(slot: Slot) -> bool:
     return isinstance(slot, Variable) and not slot.owner
-
-
-def encloses(outer: n.Node, inner: n.Node) -> bool:
-    return outer.start <= inner.start and inner.end <= outer.end
 
 
 def reaching(candidates: Sequence[Store], use: n.Node | None) -> list[Store]:

@@ -73,7 +73,7 @@ def _reads_in(code: Code, names: Collection[str]) -> Iterator[Read]:
         parent = code.parents[node]
         if isinstance(parent, n.Assign) and parent.target is node and not parent.operator:
             continue
-        fields = tuple(each for each in code.slots(node) if isinstance(each, TilingField))
+        fields = tuple(code.fields(node))
         if fields and (code.type(node.owner) or not _has_rival(code, name)):
             yield Read(fields, code.body.place(node), _is_used(code, node))
 

@@ -78,7 +78,7 @@ def _assigned(
         yield from _aggregate(code, None if value.type else type, value)
     elif _is_whole(code, node) and not code.structs_of(value):
         yield from _filled(code, code.structs.of(code.unit, type), node)
-    elif any(isinstance(each, TilingField) for each in code.slots(value)):
+    elif code.fields(value):
         targets = (each for each in slots if isinstance(each, n.Declare | Variable))
         if any("*" in each.type for each in targets):  # a pointer to a field, kept for later
             yield Store(code.slots(value), None, node, code)
@@ -154,8 +154,7 @@ def _may_write(parameter: Variable) -> bool:
 def _pointed_at(code: Code, pointer: n.Expression) -> list[Slot]:
     pointer = bare(pointer)
     if isinstance(pointer, n.Binary) and pointer.operator == "+":
-        arrays = code.slots(bare(pointer.left))
-        return [each for each in arrays if isinstance(each, TilingField) and each.field.dimensions]
+        return [each for each in code.fields(bare(pointer.left)) if each.field.dimensions]
     slots = code.slots(pointer)
     if isinstance(pointer, n.Call):  # the getter of a scalar gives a copy
         return [

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from ascendlint.fields.code import Code, Slot, bare
+from ascendlint.fields.code import Code, Slot, bare, encloses
 from ascendlint.fields.magnitudes import (
     Kind,
     Magnitude,
@@ -17,7 +17,7 @@ from ascendlint.fields.magnitudes import (
     product,
     quotient,
 )
-from ascendlint.fields.program import Program, encloses, overwrites, reaching
+from ascendlint.fields.program import Program, overwrites, reaching
 from ascendlint.fields.range_checks import subjects
 from ascendlint.fields.stores import Store
 from ascendlint.syntax import nodes as n

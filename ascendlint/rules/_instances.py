@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ascendlint.fields.code import Code
-from ascendlint.fields.program import encloses
+from ascendlint.fields.code import Code, encloses
 from ascendlint.finding import Skip
 from ascendlint.flow.graph import Call, Create
 from ascendlint.flow.objects import Object
