@@ -62,7 +62,7 @@ from ascendlint.fields.core_guards import (
 )
 from ascendlint.fields.host import host_of
 from ascendlint.fields.kernel import Kernel, kernels
-from ascendlint.fields.launches import LAUNCHES, is_never_exceeded
+from ascendlint.fields.launches import core_settings, is_never_exceeded
 from ascendlint.fields.stores import stores
 from ascendlint.fields.structs import TilingStructs
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
@@ -145,13 +145,11 @@ def _launches(operator: Operator, bound: _Bound) -> Iterator[Note]:
                 base, offset = with_offset(code, store.value)
                 bound.is_lowered |= offset < 0
                 values.add(name_of(base))
-    for code in host.codes(LAUNCHES):
-        for call in code.calls:
-            if call.name in LAUNCHES and call.arguments:
-                base, offset = with_offset(code, call.arguments[0])
-                if name_of(base) and name_of(base) in values:
-                    bound.is_lowered |= offset > 0
-                    yield Note(code.body.place(call), "the host takes it for a number of cores")
+    for code, call in core_settings(host):
+        base, offset = with_offset(code, call.arguments[0])
+        if name_of(base) and name_of(base) in values:
+            bound.is_lowered |= offset > 0
+            yield Note(code.body.place(call), "the host takes it for a number of cores")
 
 
 def _finding(guard: Comparison, bound: _Bound, notes: list[Note], is_dead: bool) -> Finding:

@@ -8,15 +8,22 @@ from ascendlint.fields.host import Host
 from ascendlint.fields.kernel import Kernel, unconverted
 from ascendlint.fields.stores import Store, stores
 from ascendlint.fields.structs import TilingField
+from ascendlint.opdef.launch_settings import CORE_SETTERS
 from ascendlint.project.scope import Type
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Function
 
-LAUNCHES = ("SetBlockDim", "SetSimdNumBlocks")
-
 _TWO_CORES_A_BLOCK = r"\b(?:KERNEL_TYPE_MIX_AIC_1_2|REGIST_MATMUL_OBJ)\b"
 
 _Use = tuple[Code, n.Expression]
+
+
+def core_settings(host: Host) -> Iterator[tuple[Code, n.Call]]:
+    """The calls that say how many cores to launch."""
+    for code in host.codes(CORE_SETTERS):
+        for call in code.calls:
+            if call.name in CORE_SETTERS and call.arguments:
+                yield code, call
 
 
 def is_never_exceeded(host: Host, kernel: Kernel, guard: Comparison) -> bool:
@@ -66,12 +73,7 @@ def _run_by_class(code: Code) -> set[Function]:
 
 
 def _fits(host: Host, code: Code, value: n.Expression) -> bool:
-    launches = [
-        (each, call.arguments[0])
-        for each in host.codes(LAUNCHES)
-        for call in each.calls
-        if call.name in LAUNCHES and call.arguments
-    ]
+    launches = [(each, call.arguments[0]) for each, call in core_settings(host)]
     if not isinstance(value, n.Member):
         factors = _factors(code, value)
         is_product = len(factors) > 1 and all(factors)

@@ -17,8 +17,10 @@ from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Function
 from ascendlint.syntax.text import words
 
+CORE_SETTERS = ("SetBlockDim", "SetSimdNumBlocks")
+
 _MODE = "SetScheduleMode"
-_CORES = "SetBlockDim|SetSimdNumBlocks"
+_CORES = "|".join(CORE_SETTERS)
 _CHIP_TEST = re.compile(r"SocVersion|NpuArch")
 
 Setting = tuple[Place, int | None]  # a call and its argument, if that is a constant
