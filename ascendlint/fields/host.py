@@ -56,8 +56,13 @@ class Host:
         self._codes: dict[Function, Code | Skip] = {}
 
     @cached_property
-    def _files(self) -> dict[str, Unit]:
+    def _unit_of(self) -> dict[str, Unit]:
+        """The first that holds each file."""
         return {path: unit for unit in self.units[::-1] for path in unit.preprocessed.files}
+
+    @cached_property
+    def files(self) -> dict[str, SourceFile]:
+        return {path: unit.preprocessed.files[path] for path, unit in self._unit_of.items()}
 
     @cached_property
     def functions(self) -> dict[Function, Unit]:
@@ -65,8 +70,8 @@ class Host:
         names = {"set_", "SaveToBuffer", "SetData"}
         names.update(struct.name for struct in self.structs.by_place.values())
         found: dict[Function, Unit] = {}
-        for path, unit in sorted(self._files.items()):
-            file = unit.preprocessed.files[path]
+        for path, unit in sorted(self._unit_of.items()):
+            file = self.files[path]
             if path in self._own or any(name in file.code for name in names):
                 compiled = (f for f in file.functions if f.is_fragment or unit.compiles(f))
                 found |= {f: unit for f in compiled if not f.is_entry}
@@ -85,8 +90,7 @@ class Host:
     @cached_property
     def forgotten(self) -> set[Function]:
         """The helpers that nothing calls, although the registered tiling function is in sight."""
-        units = self._files
-        files = [unit.preprocessed.files[path] for path, unit in units.items()]
+        files = self.files.values()
         own = "\n".join(file.code for file in files if file.path in self._own)
         macros = " ".join(d.text for f in files if f.path in self._own for d in f.directives)
         if not re.search(TILING_REGISTRATION, own) or "##" in macros:
@@ -111,7 +115,7 @@ class Host:
                 return False
         elif "static" not in function.head.split():
             return False
-        return bool(home and self._files.keys() >= self._users_of(home.path))
+        return bool(home and self.files.keys() >= self._users_of(home.path))
 
     def _users_of(self, path: str) -> set[str]:
         users = closure([path], self._project.compiled_into)
@@ -173,7 +177,7 @@ class Host:
 
     def is_used_elsewhere(self, struct: Struct, field: str) -> bool:
         """Whether the host code of another operator sees a struct and names a field."""
-        others = sorted(self._users_of(struct.place.path) - self._files.keys())
+        others = sorted(self._users_of(struct.place.path) - self.files.keys())
         return any(_names_member(self._project.file(path), field) for path in others)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from ascendlint.fields.host import Host
 from ascendlint.fields.stores import stores
@@ -63,10 +63,9 @@ class Filling:
         host = self._host
         live = (function for function in host.functions if function not in host.forgotten)
         stored = {name for function in live for name in self._stored_names(function)}
-        files = {f.path: f for unit in host.units for f in unit.preprocessed.files.values()}
         members = Counter(
             each.name
-            for file in files.values()
+            for file in host.files.values()
             for each in file.declarations
             if isinstance(each, Variable) and each.owner
         )
@@ -74,7 +73,7 @@ class Filling:
         return {name for name in stored if members[name] == 1}
 
     def _stored_names(self, function: Function) -> list[str]:
-        code = self._host.functions[function].preprocessed.files[function.path].bare
+        code = self._host.files[function.path].bare
         found = (pair for span in function.body for pair in _STORE.findall(code, *span))
         return [setter or assigned for setter, assigned in found]
 
@@ -104,18 +103,13 @@ class Filling:
         return not field.struct.is_macro and self._has_default(field) and self._is_built(field)
 
     def _has_default(self, field: TilingField) -> bool:
-        for unit in self._host.units:
-            file = unit.preprocessed.files.get(field.field.place.path)
-            for each in file.declarations if file else ():
-                if isinstance(each, Variable) and each.name == field.name:
-                    values: Iterable[str | None] = [each.value]
-                elif isinstance(each, Function) and each.class_name == field.struct.name:
-                    values = [text for name, text in each.initialisers if name == field.name]
-                else:
-                    continue
-                if any(value and not _ZERO.fullmatch(value) for value in values):
-                    return True
-        return False
+        file, values = self._host.files.get(field.field.place.path), list[str | None]()
+        for each in file.declarations if file else ():
+            if isinstance(each, Variable) and each.name == field.name:
+                values.append(each.value)
+            elif isinstance(each, Function) and each.class_name == field.struct.name:
+                values += (text for name, text in each.initialisers if name == field.name)
+        return any(value and not _ZERO.fullmatch(value) for value in values)
 
     def _is_built(self, field: TilingField) -> bool:
         """Whether the host constructs the field's struct, or one around it."""
@@ -125,5 +119,5 @@ class Filling:
         built = re.compile(
             rf"(?<!struct )(?<!class )\b{name}(?:\s+\w+\s*[;={{(]|\s*[{{(])|make_\w+<{name}>"
         )
-        files = (file for unit in self._host.units for file in unit.preprocessed.files.values())
+        files = self._host.files.values()
         return any(built.search(f.code) for f in files if f.path != field.struct.place.path)
