@@ -9,10 +9,10 @@ import msgspec
 from ascendlint.layout import Category, Field, Struct, macro_structs
 from ascendlint.layout.plain_structs import PlainStructs
 from ascendlint.project import Operator
-from ascendlint.project.scope import Scope, Type
+from ascendlint.project.scope import Type
 from ascendlint.project.unit import Unit
 from ascendlint.source import Place
-from ascendlint.syntax.declarations import Class, Declaration
+from ascendlint.syntax.declarations import Alias, Class, Declaration
 
 _NAMED = re.compile(
     r"(?:GetTilingData\s*<|REGISTER_TILING_FOR_TILINGKEY\s*\([^;]*?,"
@@ -116,8 +116,5 @@ def _named_as_tiling_data(operator: Operator, paths: Iterable[str]) -> list[str]
 def _plain_structs(unit: Unit, names: Iterable[str]) -> Iterator[Struct]:
     layouts = PlainStructs(unit)
     for declaration in (each for name in names for each in unit.named(name)):
-        if isinstance(declaration, Class):
-            yield layouts.declared(declaration)
-        elif declaration.names_a_type:
-            types = Scope.at(unit, declaration).types(declaration.name)
-            yield from filter(None, map(layouts.of, types))
+        if isinstance(declaration, Class | Alias):
+            yield from layouts.declared_by(declaration)

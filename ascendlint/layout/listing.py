@@ -10,8 +10,7 @@ from ascendlint.layout.sides import units_of
 from ascendlint.layout.tiling_uses import TILING_USE, tiling_uses
 from ascendlint.project import Operator, Project
 from ascendlint.project.includes import closure
-from ascendlint.project.scope import Scope
-from ascendlint.syntax.declarations import Alias, Class, Declaration
+from ascendlint.syntax.declarations import Alias, Class
 
 _MAY_MATTER = re.compile(rf"\b(?:struct|class|union)\b[^;]*\{{|{TILING_USE}")
 
@@ -90,15 +89,9 @@ def _plain_structs(project: Project, path: str, name: re.Pattern[str]) -> Iterat
             yield from _as_compiled(project, declaration)
 
 
-def _as_compiled(project: Project, declaration: Declaration) -> Iterator[Struct]:
+def _as_compiled(project: Project, declaration: Class | Alias) -> list[Struct]:
     for root in (*project.roots_of(declaration.path), declaration.path):
         for unit in units_of(project.operator(project.folder_of(root)), root):
             if unit.compiles(declaration):
-                structs = PlainStructs(unit)
-                if isinstance(declaration, Class):
-                    if declaration.keyword != "enum":
-                        yield structs.declared(declaration)
-                else:
-                    types = Scope.around(unit, declaration).types(declaration.name)
-                    yield from filter(None, map(structs.of, types))
-                return
+                return PlainStructs(unit).declared_by(declaration)
+    return []

@@ -37,10 +37,14 @@ class PlainStructs:
         self._laid_out: dict[Class, Struct] = {}
         self._depth = 0
 
-    def declared(self, definition: Class) -> Struct:
-        """A struct by itself, with any template parameters left open."""
-        inside = Scope.around(self.unit, definition).enter_class(definition, None)
-        return self._struct(definition, inside, ())
+    def declared_by(self, declaration: Class | Alias) -> list[Struct]:
+        """A class by itself, with any template parameters left open, or what an alias names."""
+        scope = Scope.around(self.unit, declaration)
+        if isinstance(declaration, Alias):
+            return list(filter(None, map(self.of, scope.types(declaration.name))))
+        if declaration.keyword == "enum":
+            return []
+        return [self._struct(declaration, scope.enter_class(declaration, None), ())]
 
     def of(self, type: Type) -> Struct | None:
         if not type.definition or not type.inside or type.definition.keyword == "enum":
