@@ -76,6 +76,7 @@ from ascendlint.project import Operator
 from ascendlint.project.chips import Chip
 from ascendlint.project.kernel_builds import KernelBuild
 from ascendlint.project.unit import Unit
+from ascendlint.rules._matmul import ALL_WAITS
 from ascendlint.syntax.declarations import Function
 
 RULE = Rule("api-unsupported-chip")
@@ -92,14 +93,13 @@ class _Api(msgspec.Struct, frozen=True):
 _MATMUL = ("Matmul", "MatmulImpl", "MatmulClient")
 _CONV = ("Conv3DBackpropInput", "Conv3DBackpropFilter")
 _NO_MIX = ("ascend310p", "ascend310b", "ascend910")
-_WAITS = ("WaitIterateAll", "WaitIterateBatch", "WaitGetTensorC")
 _APIS = (
     _Api(("DataCopyPad",), ("ascend310p", "ascend910")),
     _Api(("CrossCoreSetFlag", "CrossCoreWaitFlag"), _NO_MIX),
     _Api(("Iterate", "IterateAll", "GetTensorC"), ("ascend910",), _MATMUL),
     _Api(("IterateBatch",), ("ascend310b", "ascend910"), _MATMUL),
     _Api(("IterateNBatch",), (*_NO_MIX, "kirinx90", "kirin9030"), _MATMUL),
-    _Api((*_WAITS, "GetBatchTensorC", "AsyncGetTensorC"), _NO_MIX, _MATMUL),
+    _Api((*ALL_WAITS, "GetBatchTensorC", "AsyncGetTensorC"), _NO_MIX, _MATMUL),
     _Api(("SetWorkspace",), _NO_MIX, _MATMUL, works=True),
     _Api(("GetTensorC",), _NO_MIX, _MATMUL, works=True, only_async=True),
     _Api(("Init", "Iterate", "GetTensorC"), (*_NO_MIX, "ascend950"), _CONV),
@@ -189,7 +189,7 @@ def _is(found: SdkCall, api: _Api) -> bool:
     if found.receiver is None:
         return not api.classes
     if not found.receiver and found.function.is_fragment:  # a snippet need not declare it
-        return found.call.name in _WAITS
+        return found.call.name in ALL_WAITS
     return any(type.name in api.classes and not type.definition for type in found.receiver)
 
 

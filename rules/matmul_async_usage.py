@@ -76,7 +76,7 @@ from ascendlint.project.matmul_types import result_of
 from ascendlint.project.scope import Type
 from ascendlint.project.sdk_classes import MATMUL_INPUTS, is_matmul_client
 from ascendlint.project.unit import Unit
-from ascendlint.rules._matmul import MAY_BE_ASYNC, WAITS, is_used_like_matmul, mix_units
+from ascendlint.rules._matmul import ALL_WAITS, MAY_BE_ASYNC, is_used_like_matmul, mix_units
 from ascendlint.rules._matmul_sizes import (
     ALLOCATIONS,
     BUFFER_CALLS,
@@ -89,7 +89,6 @@ from ascendlint.rules._matmul_sizes import (
 
 RULE = Rule("matmul-async-usage")
 
-_WAITS = (*WAITS, "WaitGetTensorC")
 _STARTS = ("Iterate", "IterateAll", "IterateBatch")
 _SIGNALLED_BLOCKS = 14  # the later blocks have no signal of their own
 _BUFFER_CLASSES = ("TQue", "TQueBind", "TBuf", "TSCM")
@@ -108,7 +107,7 @@ WITH_BUFFERS = replace(CALLS, incidental=ALLOCATIONS)
 
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:
-    for root in operator.roots_mentioning("|".join(_WAITS)):
+    for root in operator.roots_mentioning("|".join(ALL_WAITS)):
         for unit in operator.variants(root, [chip for chip in operator.chips_of(root) if chip.mix]):
             yield from _cube_only_waits(unit)
     for unit in mix_units(operator, f"Iterate(?:All|Batch)?{MAY_BE_ASYNC}"):
@@ -151,7 +150,7 @@ def _cube_only_waits(unit: Unit) -> Iterator[Finding | Skip]:
         )
 
     protocol = Protocol(
-        is_cube_only, start="any", forbids={("any", wait) for wait in _WAITS}, samples=True
+        is_cube_only, start="any", forbids={("any", wait) for wait in ALL_WAITS}, samples=True
     )
     has_entry = any(function.is_entry for function in unit.functions)
     for found in violations(unit, protocol):

@@ -65,7 +65,6 @@ from ascendlint.syntax.text import words
 
 RULE = Rule("tiling-field-type")
 
-_TILING_STRUCTS = (Category.MACRO_STRUCT, Category.SDK_STRUCT)
 _HOST_SDK_TYPES = ("DataType", "Format", "Shape", "AscendString", "string")  # often unqualified
 _AS_NESTED = "declare it with `TILING_DATA_FIELD_DEF_STRUCT`, one field for each struct"
 
@@ -113,7 +112,7 @@ def _fault(operator: Operator, field: Field) -> _Fault | None:
         )
     if type.category is Category.ENUM:
         return _error("an enum, which does not build as a field", f"{use_equal}, and cast")
-    if type.category in _TILING_STRUCTS:
+    if type.is_tiling_struct:
         return _error("a tiling struct, which does not build as a scalar or an array", _AS_NESTED)
     if type.category is Category.CLASS:
         return _error(
@@ -143,8 +142,8 @@ def _name_fault(operator: Operator, type: FieldType) -> _Fault | None:
 
 
 def _nested_fault(type: FieldType) -> _Fault | None:
-    if type.category in (*_TILING_STRUCTS, Category.OUT_OF_SIGHT):
-        is_renamed = type.category in _TILING_STRUCTS and type.spelling != type.name
+    if type.is_tiling_struct or type.category is Category.OUT_OF_SIGHT:
+        is_renamed = type.is_tiling_struct and type.spelling != type.name
         if not is_renamed and "::" not in type.spelling:
             return None
         return _error(

@@ -158,11 +158,10 @@ class _Reader:
 
     def _field(self, written: WrittenField, conditions: tuple[str, ...]) -> Field:
         type = self._type(written.type, written.start)
-        is_struct = type.category in (Category.MACRO_STRUCT, Category.SDK_STRUCT)
-        if written.form is Form.STRUCT and not is_struct:
+        if written.form is Form.STRUCT and not type.is_tiling_struct:
             unknown = type.unknown or f"`{type.spelling}` is not a macro struct"
             type = replace(type, element_size=None, alignment=STRUCT_ALIGNMENT, unknown=unknown)
-        elif written.form is not Form.STRUCT and is_struct:
+        elif written.form is not Form.STRUCT and type.is_tiling_struct:
             unknown = f"`{type.spelling}` is not declared as a nested struct"
             type = replace(type, element_size=None, alignment=None, struct=None, unknown=unknown)
         if written.count is not None:

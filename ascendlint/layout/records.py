@@ -52,6 +52,11 @@ class FieldType(msgspec.Struct, frozen=True):
         return self.element_size * self.count
 
     @property
+    def is_tiling_struct(self) -> bool:
+        """One that a macro struct can nest."""
+        return self.category in (Category.MACRO_STRUCT, Category.SDK_STRUCT)
+
+    @property
     def natural_alignment(self) -> int | None:
         """What the numbers in it need, whatever packing and `alignas` say."""
         if not self.struct:

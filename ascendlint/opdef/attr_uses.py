@@ -3,10 +3,9 @@
 from functools import cached_property
 
 from ascendlint.opdef.attr_reads import AttrRead
+from ascendlint.opdef.guards import compares_with_null
 from ascendlint.project.scope import Type
 from ascendlint.syntax import nodes as n
-
-_NULLS = ("nullptr", "NULL")
 
 
 class AttrUses:
@@ -83,6 +82,4 @@ def _holds_for_null(condition: n.Expression) -> bool:
     match condition:
         case n.Unary(operator="!", operand=n.Name()):
             return True
-        case n.Binary(operator="==", left=left, right=right):
-            return any(isinstance(s, n.Literal) and s.text in _NULLS for s in (left, right))
-    return False
+    return compares_with_null(condition, "==")

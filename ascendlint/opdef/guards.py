@@ -57,11 +57,14 @@ def _is_presence_test(condition: n.Expression) -> bool:
     match condition:
         case n.Binary(operator="&&", left=left, right=right):
             return _is_presence_test(left) and _is_presence_test(right)
-        case n.Binary(operator="!=", left=left, right=right):
-            return any(
-                isinstance(s, n.Literal) and s.text in ("nullptr", "NULL") for s in (left, right)
-            )
-    return False
+    return compares_with_null(condition, "!=")
+
+
+def compares_with_null(test: n.Expression, operator: str) -> bool:
+    if not isinstance(test, n.Binary) or test.operator != operator:
+        return False
+    sides = test.left, test.right
+    return any(isinstance(side, n.Literal) and side.text in ("nullptr", "NULL") for side in sides)
 
 
 def _may_succeed(body: Body, chain: n.If) -> bool:

@@ -8,6 +8,7 @@ from ascendlint.project.sdk_classes import CONV_RESET, CONV_SETTERS, MATMUL_INPU
 from ascendlint.project.unit import Unit
 
 WAITS = ("WaitIterateAll", "WaitIterateBatch")
+ALL_WAITS = (*WAITS, "WaitGetTensorC")
 REGISTERED = tuple(f"{macro}()" for macro in REGISTRATIONS)
 SIGNS = MATMUL_INPUTS | {"GetTensorC", "GetBatchTensorC", "SetTail"}
 

@@ -8,6 +8,7 @@ import msgspec
 from ascendlint.flow import Call, Object, Trace
 from ascendlint.flow.graph import Region
 from ascendlint.flow.terms import Term
+from ascendlint.project.chips import BLOCK_BYTES
 from ascendlint.project.matmul_types import Shape, StaticShapes, static_shapes
 from ascendlint.project.sdk_classes import MATMUL_INPUTS
 
@@ -100,4 +101,4 @@ def bytes_of(trace: Trace, tensor: Term, at: Call) -> Size | None:
     calls = [c for c in trace.calls if c.name == "InitBuffer" and c.argument(0) is maker.receiver]
     call = trace.last_before(at, calls)
     count = trace.constant(call.arguments[-1]) if call else None
-    return Size(-(-count // 32) * 32, call) if call and count else None  # it rounds up
+    return Size(count + -count % BLOCK_BYTES, call) if call and count else None  # it rounds up
