@@ -68,7 +68,7 @@ class Code:
         pending: list[n.Node] = [self.body.block]
         while pending:
             self.nodes.append(node := pending.pop())
-            for child in reversed(list(n.children(node))):
+            for child in reversed(n.children(node)):
                 self.parents[child] = node
                 pending.append(child)
             if isinstance(node, n.DeclareAlias):

@@ -11,10 +11,11 @@ from ascendlint.finding import Skip
 from ascendlint.layout import Struct
 from ascendlint.layout.sides import in_kernel_folder
 from ascendlint.project import Operator
+from ascendlint.project.bodies import Unreadable
 from ascendlint.project.includes import closure
 from ascendlint.project.memo import once
 from ascendlint.project.scope import Scope
-from ascendlint.project.unit import Unit, Unreadable
+from ascendlint.project.unit import Unit
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Declaration, Function
 from ascendlint.syntax.file import SourceFile

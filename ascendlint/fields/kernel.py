@@ -9,7 +9,8 @@ from ascendlint.fields.code import Code, bare, encloses
 from ascendlint.fields.structs import TilingStructs
 from ascendlint.finding import Skip
 from ascendlint.project import Operator
-from ascendlint.project.unit import Unit, Unreadable
+from ascendlint.project.bodies import Unreadable
+from ascendlint.project.unit import Unit
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Function, Variable
 from ascendlint.syntax.lower import parse_expression
@@ -97,7 +98,7 @@ class Kernel:
                 yield self.code(function)
 
     def sources(self, code: Code, use: n.Expression, field: str = "") -> list[Source]:
-        """Of a variable, or of one of its fields. None at all, if there are too many to follow."""
+        """Of a variable, or of one of its fields. Empty if there are too many to follow."""
         slot = next(iter(code.slots(use)), None)
         if not isinstance(slot, n.Declare | Variable):
             return []

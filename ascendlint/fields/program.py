@@ -40,9 +40,8 @@ class Program:
         """To reject a copy, such as a helper's parameter, is to reject the original."""
         yield from self._checks.get(subject, ())
         for copy in self._copies.get(subject, ()):
-            if sum(
-                bool(store.value) for store in self.stores[copy]
-            ) <= _STORES_OF_A_COPY or _is_parameter(copy):
+            count = sum(bool(store.value) for store in self.stores[copy])
+            if count <= _STORES_OF_A_COPY or _is_parameter(copy):
                 yield from (each for each in self._checks.get(copy, ()) if not each.region)
 
 

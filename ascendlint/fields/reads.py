@@ -11,9 +11,10 @@ from ascendlint.finding import Skip
 from ascendlint.layout.registrations import kernel_calls, registered_for, struct_text
 from ascendlint.layout.sides import kernels_of
 from ascendlint.project import Operator
+from ascendlint.project.bodies import Unreadable
 from ascendlint.project.includes import closure
 from ascendlint.project.memo import once
-from ascendlint.project.unit import Unit, Unreadable
+from ascendlint.project.unit import Unit
 from ascendlint.source import Place
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Class, Function, Variable

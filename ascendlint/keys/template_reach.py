@@ -93,7 +93,7 @@ def _tests(root: n.Node, target: n.Node) -> Iterator[Test]:
     """The branches on the way down to a node, and the early returns that it must get past."""
     node: n.Node | None = root
     while node and node is not target:
-        children = list(n.children(node))
+        children = n.children(node)
         inner = next((each for each in children if each.start <= target.start < each.end), None)
         for earlier in children[: children.index(inner)] if inner else ():
             if isinstance(earlier, n.Branch) and earlier.condition:

@@ -2,7 +2,7 @@
 
 from ascendlint.layout.arrange import best_order
 from ascendlint.layout.macro_structs import macro_structs
-from ascendlint.layout.records import Category, Field, FieldType, Form, Gap, Struct
+from ascendlint.layout.records import Category, Field, FieldType, Form, Struct
 from ascendlint.layout.tiling_uses import TilingUse, tiling_uses
 
 __all__ = [
@@ -10,7 +10,6 @@ __all__ = [
     "Field",
     "FieldType",
     "Form",
-    "Gap",
     "Struct",
     "TilingUse",
     "best_order",

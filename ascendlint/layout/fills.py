@@ -71,7 +71,7 @@ class Fills:
         return self._structs[fill]
 
     def sent_with(self, kernel: str, key: KeyPattern | None, is_template: bool) -> list[Fill]:
-        """All but those seen to go with other keys. None for a key that other code must set."""
+        """All but those seen to go with other keys. Empty for a key that other code must set."""
         is_one_struct = len({fill.spelling for fill in self.all}) < 2
         if key is None or not self.all:
             return self.all if is_one_struct else []

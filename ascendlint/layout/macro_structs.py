@@ -193,9 +193,8 @@ class _Reader:
         return count if count is not None and 0 <= count < 2**63 else None
 
     def _type(self, spelling: str, offset: int) -> FieldType:
-        if spelling in (*scalars.DOCUMENTED, "bool") and (
-            known := scalars.builtin(spelling, spelling)
-        ):
+        is_plain = spelling in (*scalars.DOCUMENTED, "bool")
+        if is_plain and (known := scalars.builtin(spelling, spelling)):
             return known
 
         def meaning(unit: Unit) -> FieldType | None:

@@ -68,7 +68,7 @@ def _uses(variable: str, member: str | None, statements: Sequence[n.Node]) -> li
                 hidden = (i for i, each in enumerate(inner) if _declares(each, variable))
                 pending += reversed(inner[: next(hidden, len(inner))])
             case _:
-                pending += reversed(list(n.children(node)))
+                pending += reversed(n.children(node))
     return uses
 
 

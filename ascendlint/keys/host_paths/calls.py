@@ -257,10 +257,9 @@ def _receiver_type(frame: Frame, call: n.Call) -> str:
 
 
 def _referent(frame: Frame, argument: n.Expression) -> str | None:
-    is_address = isinstance(argument, n.Unary) and argument.operator == "&"
-    return frame.variable(
-        argument.operand if is_address and isinstance(argument, n.Unary) else argument
-    )
+    if isinstance(argument, n.Unary) and argument.operator == "&":
+        argument = argument.operand
+    return frame.variable(argument)
 
 
 def _is_output(parameter: Variable) -> bool:

@@ -193,11 +193,11 @@ class Evaluator(ABC):
                 if first.number and second.number:
                     yield integers.binary(symbol, first.number, second.number) == BOOL(1), after
                     continue
-                quantity, test, value = frame.quantity(left), symbol, bound
+                quantity, value = frame.quantity(left), bound
                 if value is None or (isinstance(value, str) and symbol not in ("==", "!=")):
                     quantity, value = f"{quantity} - {frame.quantity(right)}", 0
                 for holds in (True, False):
-                    known = after.assuming(quantity, test if holds else _NEGATED[test], value)
+                    known = after.assuming(quantity, symbol if holds else _NEGATED[symbol], value)
                     if known and (
                         bound is None or _is_possible(frame, left, known.facts[quantity])
                     ):

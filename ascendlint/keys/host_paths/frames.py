@@ -189,7 +189,7 @@ class Frame(msgspec.Struct, eq=False):
         return self.inside
 
     def targets(self, call: n.Call) -> list[Target]:
-        """None at all if the function is out of sight, or the object's class is not known."""
+        """Empty if the function is out of sight, or the object's class is not known."""
         if call not in self._reached:
             self._reached[call] = self._best_targets(call)
         return self._reached[call]
