@@ -17,7 +17,8 @@ Where the two differ, no kernel is built for the key that was meant, and its lau
 | error | No kernel is built for the argument's value. |
 | warning | The argument is no number and its value is not known, or it is negative. |
 | info | The value is built all the same, because another test names it. |
-| none | The digits are the value, as in `07`; the macro is out of sight; template keys are used. |
+| silent | The digits are the value, as in `07`. |
+| silent | The macro is out of sight, or template keys are used. |
 
 Source: Ascend C API reference, `TILING_KEY_IS`, and the key collection of the operator build.
 

@@ -9,11 +9,13 @@ key is false, and its branch never runs. `ACLRT_LAUNCH_KERNEL` is a direct launc
 | error | The launched kernel, or a function that it calls, tests a key other than 0. |
 | warning | It tests key 0 alone, which holds, but is not supported. |
 | info | The kernel also belongs to a registered operator (`OP_ADD`), where its keys do work. |
-| none | The launch is in the operator's unit tests, or is compiled only for CPU tests. |
-
-Limit: the launch must be in the kernel's own operator or folder.
+| silent | The launch is in the operator's unit tests, or is compiled only for CPU tests. |
 
 Source: Ascend C API reference, `TILING_KEY_IS`, "Constraints".
+
+## Limits
+
+The launch must be in the kernel's own operator or folder.
 
 ## Bad
 

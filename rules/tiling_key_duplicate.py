@@ -9,8 +9,8 @@ A chain goes on inside its `else`, and after it if all its branches return.
 |---|---|
 | error | No key is left for the later branch, and its code differs from the earlier one's. |
 | warning | The later branch has other keys too, or the same code; or one condition repeats a key. |
-| none | The first test has a further condition, as in `TILING_KEY_IS(1) && hasBias`. |
-| none | The tests are in separate chains, or the first is in an `#if` arm that the second is not. |
+| silent | The first test has a further condition, as in `TILING_KEY_IS(1) && hasBias`. |
+| silent | The tests are in separate chains, or an `#if` arm holds the first but not the second. |
 
 ## Bad
 

@@ -12,9 +12,9 @@ directly, so the fault can stay hidden until the first dynamic shape.
 | error | `else (TILING_KEY_IS(n))`: the `if` is missing, and the kernel does not compile. |
 | info | The `else` runs, but only for keys that are named outside its chain. |
 | info | The `else` holds further `TILING_KEY_IS` tests, and runs for their keys. |
-| none | The `else` is empty, or only returns, prints or asserts. |
-| none | A key of the chain itself can reach it, as after `TILING_KEY_IS(1) && hasBias`. |
-| none | Template keys (`ASCENDC_TPL_*`) are used, or the code is compiled only for CPU tests. |
+| silent | The `else` is empty, or only returns, prints or asserts. |
+| silent | A key of the chain itself can reach it, as after `TILING_KEY_IS(1) && hasBias`. |
+| silent | Template keys (`ASCENDC_TPL_*`) are used, or the code is compiled only for CPU tests. |
 
 Keys count wherever the build finds them: in included headers, in helper functions, in macros that
 are expanded, and in bare `TILING_KEY_IS(n);` statements. Keys in an `#if` arm that is never

@@ -13,15 +13,17 @@ may also declare its keys with bare `TILING_KEY_IS(n);` statements and choose co
 | warning | The key is a sum, and the kernel is built for all the host's other keys. |
 | warning | The kernel names no key, and the host sets one other than 0. |
 | warning | A declared key has no arm. |
-| none | Any other sum: its terms are each built, and may exclude each other. |
-| none | The key is unknown, or is the 0 or -1 left over when no case of a list matched. |
-| none | The path logs an error, or needs a type, input or chip that the `OpDef` does not declare. |
+| silent | Any other sum: its terms are each built, and may exclude each other. |
+| silent | The key is unknown, or is the 0 or -1 left over when no case of a list matched. |
+| silent | The path logs an error, or needs a type, input or chip that is not in the `OpDef`. |
 
 The host's keys are followed through constants, enums, locals, members, tiling fields, ternaries,
 sums, `switch`, constant tables, helpers and their parameters, and each registered class's
 `GetTilingKey`. Tests of the same quantity are taken to agree.
 
-Limits: a key that comes from a shape, a lambda, a template argument or a function out of sight is
+## Limits
+
+A key that comes from a shape, a lambda, a template argument or a function out of sight is
 unknown, and gives no finding. In a large host, functions that only check the input are not read.
 A key counts as built if any chip or data type builds it, except that the host files of the
 register-based chips (`arch35`) are held against their own kernel file. Template keys are left to

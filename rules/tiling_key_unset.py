@@ -8,14 +8,17 @@ key 0 the launch fails, and if it is, the code for key 0 runs whether or not it 
 | warning | The kernel is not built for key 0, or no selection of its template keys packs to 0. |
 | warning | The same, and the host, which is all in sight, sets no key on any path. |
 | info | The kernel is built for key 0, or its keys are out of sight. |
-| none | Its template keys may include key 0. |
-| none | The path returns a failure, or needs a data type that the `OpDef` does not declare. |
-| none | The path hands the context to code that is out of sight, which may set the key. |
-| none | The kernel tests no key. |
+| silent | Its template keys may include key 0. |
+| silent | The path returns a failure, or needs a data type that the `OpDef` does not declare. |
+| silent | The path hands the context to code that is out of sight, which may set the key. |
+| silent | The kernel tests no key. |
 
-Helpers are followed, and tests of the same quantity are taken to agree. Limits: in a large
-host, a function that has nothing to do with the key is not read, so a case that it turns down may
-still be reported. A tiling function with too many paths to follow is listed as skipped.
+Helpers are followed, and tests of the same quantity are taken to agree.
+
+## Limits
+
+In a large host, a function that has nothing to do with the key is not read, so a case that it turns
+down may still be reported. A tiling function with too many paths to follow is listed as skipped.
 
 ## Bad
 
