@@ -51,6 +51,18 @@ __global__ __aicore__ void trim(GM_ADDR workspace, GM_ADDR tiling)
 ## Good
 
 ```cpp
+// op_host/trim.cpp
+class Trim : public OpDef {
+public:
+    explicit Trim(const char *name) : OpDef(name)
+    {
+        this->AICore().AddConfig("ascend910b").AddConfig("ascend310p");
+    }
+};
+OP_ADD(Trim);
+```
+
+```cpp
 // op_kernel/trim.cpp
 __global__ __aicore__ void trim(GM_ADDR workspace, GM_ADDR tiling)
 {

@@ -45,6 +45,19 @@ __global__ __aicore__ void negate(GM_ADDR x, GM_ADDR y, GM_ADDR tiling, GM_ADDR 
 ## Good
 
 ```cpp
+// op_host/negate.cpp
+class Negate : public OpDef {
+public:
+    explicit Negate(const char *name) : OpDef(name)
+    {
+        this->Input("x");
+        this->Output("y");
+    }
+};
+OP_ADD(Negate);
+```
+
+```cpp
 // op_kernel/negate.cpp
 __global__ __aicore__ void negate(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling)
 {

@@ -26,7 +26,16 @@ static ge::graphStatus Tiling(gert::TilingContext *context)
     context->SetBlockDim(8);
     return ge::GRAPH_SUCCESS;
 }
-IMPL_OP_OPTILING(Total).Tiling(Tiling);
+
+class Total : public OpDef {
+public:
+    explicit Total(const char *name) : OpDef(name)
+    {
+        this->Input("x");
+        this->Output("y");
+        this->AICore().SetTiling(Tiling);
+    }
+};
 OP_ADD(Total);
 ```
 
@@ -50,7 +59,27 @@ static ge::graphStatus Tiling(gert::TilingContext *context)
     context->SetScheduleMode(1);
     return ge::GRAPH_SUCCESS;
 }
-IMPL_OP_OPTILING(Total).Tiling(Tiling);
+
+class Total : public OpDef {
+public:
+    explicit Total(const char *name) : OpDef(name)
+    {
+        this->Input("x");
+        this->Output("y");
+        this->AICore().SetTiling(Tiling);
+    }
+};
+OP_ADD(Total);
+```
+
+```cpp
+// op_kernel/total.cpp
+__global__ __aicore__ void total(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling)
+{
+    SumOwnPart(x, workspace);
+    AscendC::SyncAll();
+    SumParts(workspace, y);
+}
 ```
 """  # noqa: E501
 

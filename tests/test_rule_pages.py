@@ -37,7 +37,9 @@ def test_the_bad_example_gives_the_rule(rule, lint):
 @each_rule
 def test_the_good_example_gives_nothing(rule, lint):
     settings = {"ascendlint.toml": f'extend-select = ["{rule.name}"]'}
-    report = lint(example(rule, "Good") | settings)
+    files = example(rule, "Good")
+    assert files.keys() == example(rule, "Bad").keys(), "without a file, the rule may not even look"
+    report = lint(files | settings)
     assert (report["findings"], report["skipped"]) == ([], [])
 
 
