@@ -87,6 +87,10 @@ class Skip(msgspec.Struct, frozen=True, order=True):
     line: int
     reason: str
 
+    @classmethod
+    def at(cls, place: Place, reason: str) -> "Skip":
+        return cls(place.path, place.line, reason)
+
 
 class Rule(msgspec.Struct, frozen=True):
     """A rule's identity. Its module holds the check, and the module's docstring is its page."""

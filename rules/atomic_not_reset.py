@@ -53,10 +53,11 @@ from collections.abc import Iterator
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.flow.atomics import LeftAtomic, left_atomic
 from ascendlint.flow.detours import turn_notes
-from ascendlint.flow.resources import ATOMIC_MODES, ATOMIC_RESETS, COPY_CALLS, resource_roots
+from ascendlint.flow.resources import ATOMIC_MODES, ATOMIC_RESETS, resource_roots
 from ascendlint.flow.roots import Root
 from ascendlint.flow.unseen import unfollowed_words
 from ascendlint.project import Operator
+from ascendlint.project.sdk_classes import GLOBAL_COPIES
 from ascendlint.syntax.declarations import Function
 
 RULE = Rule("atomic-not-reset")
@@ -93,7 +94,7 @@ def _setting_mode(root: Root) -> Iterator[Function]:
 
 def _is_used(root: Root, found: LeftAtomic) -> bool:
     """A function that makes the atomic copy itself is more than a switch for its caller."""
-    copies = (call for call in root.trace.calls if call.name in COPY_CALLS)
+    copies = (call for call in root.trace.calls if call.name in GLOBAL_COPIES)
     return any(root.trace.leads_to(found.call, copy) for copy in copies)
 
 

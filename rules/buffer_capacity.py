@@ -146,7 +146,7 @@ def _judge_build(
             yield from _overflows(root, live, memory, smallest, targets)
         except TooComplex:
             place = live[0].call.site.place
-            yield Skip(place.path, place.line, f"too many paths claim {memory} to add them up")
+            yield Skip.at(place, f"too many paths claim {memory} to add them up")
 
 
 def _overflows(
@@ -167,7 +167,7 @@ def _overflows(
         in_doubt = [claim.call.site for claim in path if claim.is_typed and claim.regions]
         if any(static_guards(each.body, each.node) for site in in_doubt for each in site.chain):
             place = path[-1].call.site.place
-            yield Skip(place.path, place.line, "it overflows for a type that may not get here")
+            yield Skip.at(place, "it overflows for a type that may not get here")
             continue
         if total(path) <= chip.limit(memory):
             severity = Severity.INFO

@@ -49,10 +49,10 @@ from ascendlint.fields.copy_lengths import Size, held_types, scales
 from ascendlint.fields.kernel import Kernel, kernels
 from ascendlint.fields.structs import TilingStructs
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
-from ascendlint.flow.resources import COPY_CALLS
 from ascendlint.project import Operator
 from ascendlint.project.dtypes import DataTypes, chips_sharing, data_types, size_of
 from ascendlint.project.scope import Scope, Type
+from ascendlint.project.sdk_classes import GLOBAL_COPIES
 from ascendlint.rules._instances import TESTS_TYPES, instances, static_guards
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.text import words
@@ -70,12 +70,12 @@ class _Fit(IntEnum):
 def check(operator: Operator) -> Iterator[Finding | Skip]:
     for kernel in kernels(operator, TilingStructs(operator, ()), "sizeof", "DataCopy"):
         builds = data_types(operator, chips_sharing(operator, kernel.unit))
-        for code in kernel.to_judge(COPY_CALLS):
+        for code in kernel.to_judge(GLOBAL_COPIES):
             if isinstance(code, Skip):
                 yield code
                 continue
             for copy in code.calls:
-                if copy.name in COPY_CALLS and len(copy.arguments) >= 3:
+                if copy.name in GLOBAL_COPIES and len(copy.arguments) >= 3:
                     yield from _judge(kernel, code, copy, builds)
 
 
@@ -93,7 +93,7 @@ def _judge(
     place, named = code.body.place(copy), sizes[0].node.operand
     if fit is _Fit.UNKNOWN or (fit is not _Fit.SAME and _is_provided_for(code, copy, named)):
         reason = f"whether `sizeof({named})` suits this copy depends on the build"
-        yield Skip(place.path, place.line, reason)
+        yield Skip.at(place, reason)
     elif fit is not _Fit.SAME:
         yield _finding(code, copy, sizes[0], fit)
 
@@ -103,13 +103,13 @@ def _is_provided_for(code: Code, copy: n.Call, type: str) -> bool:
     tests = (
         code.body.text(b.condition) for b in code.nodes if isinstance(b, n.Branch) and b.condition
     )
-    is_generic = code.scope.binding(type)[0] or any(map(_is_open, held_types(code, copy)))
+    is_generic = code.scope.binding(type)[0] or any(t.is_open for t in held_types(code, copy))
     return is_generic and any(TESTS_TYPES.search(test) and type in words(test) for test in tests)
 
 
 def _guarded_fit(code: Code, copy: n.Call, sizes: list[Size], build: DataTypes) -> _Fit:
     fit = _fit(code, copy, sizes, build)
-    is_fixed = not any(size.type and _is_open(size.type) for size in sizes)
+    is_fixed = not any(size.type and size.type.is_open for size in sizes)
     if fit is _Fit.OPEN and is_fixed and _is_left_to_callers(code, copy):
         return _Fit.UNKNOWN
     guards = static_guards(code.body, copy) if fit > _Fit.UNKNOWN else []
@@ -136,11 +136,7 @@ def _type_in(code: Code, size: Size) -> Type | None:
     home, function = size.source.code.function, code.function
     if home is function or (home.class_name and home.class_name == function.class_name):
         return code.scope.type(size.node.operand)
-    return size.type if size.type and not _is_open(size.type) else None
-
-
-def _is_open(type: Type) -> bool:
-    return type.name.startswith("<")
+    return size.type if size.type and not size.type.is_open else None
 
 
 def _compare(size: Size, named: Type | None, held: Type, build: DataTypes) -> _Fit:
@@ -150,9 +146,9 @@ def _compare(size: Size, named: Type | None, held: Type, build: DataTypes) -> _F
     if one and other:
         ratio = max(one, other) // min(one, other)
         return _Fit.SAME if ratio == 1 or ratio in size.ratios else _Fit.DIFFERENT
-    if not one and not _is_open(named) and not named.name.startswith("DTYPE_"):
+    if not one and not named.is_open and not named.name.startswith("DTYPE_"):
         return _Fit.SAME  # a variable, or a struct that is out of sight
-    return _Fit.OPEN if _is_open(named) or _is_open(held) else _Fit.UNKNOWN
+    return _Fit.OPEN if named.is_open or held.is_open else _Fit.UNKNOWN
 
 
 def _finding(code: Code, copy: n.Call, size: Size, fit: _Fit) -> Finding:

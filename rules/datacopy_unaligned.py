@@ -102,7 +102,7 @@ def _judge(root: Root, builds: list[DataTypes], structs: TilingStructs) -> Itera
             yield _finding(Severity.WARNING, copy, faulty[0])
         elif any(lengths) and (faulty or not all(each.size for each in lengths if each)):
             reason = "whether this `DataCopy` is aligned depends on a type that is not known"
-            yield Skip(place.path, place.line, reason)
+            yield Skip.at(place, reason)
 
 
 def _is_in_branch(copy: Call) -> bool:

@@ -126,7 +126,7 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
 
 
 def _skip(read: AttrRead, reason: str) -> Skip:
-    return Skip(read.place.path, read.place.line, f"an attribute is not checked: {reason}")
+    return Skip.at(read.place, f"an attribute is not checked: {reason}")
 
 
 def _unknown(read: AttrRead, served: list[Definition]) -> str:

@@ -119,7 +119,7 @@ def _check(build: KernelBuild, unit: Unit) -> Iterator[Finding | Skip]:
         yield from _misnamed(build, unit, config.entry)
     elif config.entry is None or config.inputs is None or config.outputs is None:
         reason = "the kernel's parameters are not checked: the `OpDef` is not all in sight"
-        yield Skip(place.path, place.line, reason)
+        yield Skip.at(place, reason)
     else:
         shapes = ["output shapes"] * build.definition.computes_shapes
         passed = [*config.inputs, *config.outputs, *shapes, "workspace", "tiling"]
@@ -153,7 +153,7 @@ def _parameters(
     parameters = parameters_of(unit, entry)
     if parameters is None:
         place = unit.place(entry)
-        yield Skip(place.path, place.line, "the parameters are not checked: some are left out")
+        yield Skip.at(place, "the parameters are not checked: some are left out")
         return
     required = sum(not parameter.has_default for parameter in parameters)
     help = f"give it these parameters, in this order: {', '.join(passed)}"

@@ -73,8 +73,9 @@ from typing import NamedTuple
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.flow.queue_faults import Fault
 from ascendlint.flow.queue_machine import Kind
-from ascendlint.flow.queue_setup import event_ids
+from ascendlint.flow.queue_setup import tightest_chip
 from ascendlint.project import Operator
+from ascendlint.project.chips import A2, Chip
 from ascendlint.rules._queues import buffers_of, faults, story
 
 RULE = Rule("queue-protocol")
@@ -163,10 +164,10 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
         if isinstance(found, Skip):
             yield found
         elif found.kind in WORDINGS:
-            yield _finding(found, event_ids(operator, unit))
+            yield _finding(found, tightest_chip(operator, unit))
 
 
-def _finding(fault: Fault, ids: int) -> Finding:
+def _finding(fault: Fault, chip: Chip) -> Finding:
     wording, queue = WORDINGS[fault.kind], fault.queue
     words = {
         "queue": queue.name,
@@ -174,7 +175,7 @@ def _finding(fault: Fault, ids: int) -> Finding:
         "buffers": buffers_of(fault),
         "depth": queue.depth,
         "position": ", ".join(queue.position),
-        "ids": f"{ids} event ids" + " of ascend910" * (ids == 4),  # the other chips have 8
+        "ids": f"{chip.event_ids} event ids" + f" of {chip.socs[0]}" * (chip is not A2),
     }
     extent = "" if fault.is_unavoidable else "on some paths "
     causes = [Note(call.site.place, wording.cause) for call in fault.causes]

@@ -130,7 +130,7 @@ def _padding(
 def _check_use(use: TilingUse) -> Iterator[Finding | Skip]:
     if not use.struct:
         reason = f"`{use.spelling}` is not checked for packing: it depends on a template parameter"
-        yield Skip(use.place.path, use.place.line, reason)
+        yield Skip.at(use.place, reason)
         return
     for struct in use.struct.with_nested():
         for field in struct.fields:
@@ -187,4 +187,4 @@ def _misalignment(use: TilingUse, struct: Struct, field: Field) -> Finding:
 
 def _not_checked(struct: Struct, field: Field) -> Skip:
     reason = f"the alignment of `{field.name}` in `{struct.name}` is not checked: {field.unknown}"
-    return Skip(field.place.path, field.place.line, reason)
+    return Skip.at(field.place, reason)

@@ -84,7 +84,7 @@ def _judge(operator: Operator, keys: Keys, use: KeyUse) -> Finding | Skip | None
     read = "no key" if use.key is None else f"key {use.key}"
     message = f"the build reads {read} from `{use.argument}`"
     if value is None and (macro := _MACRO_CALL.match(use.argument)):
-        return Skip(use.place.path, use.place.line, f"the macro `{macro[1]}` is out of sight")
+        return Skip.at(use.place, f"the macro `{macro[1]}` is out of sight")
     if use.argument.startswith("-"):
         severity, message = Severity.WARNING, "a tiling key must not be negative"
     elif value is None:

@@ -100,7 +100,7 @@ def _check_kernel(unit: Unit, keys: TemplateKeys) -> Iterator[Finding | Skip]:
             reason = (
                 "template keys are checked in part: an open `#if` or an unseen macro declares some"
             )
-            yield Skip(declaration.place.path, declaration.place.line, reason)
+            yield Skip.at(declaration.place, reason)
         else:
             yield from map(_finding, declaration_faults(declaration))
     yield from map(_finding, selection_faults(keys))

@@ -59,7 +59,7 @@ class Code:
         """`instance` binds the template parameters, which are otherwise left open."""
         self.unit, self.function, self.structs = unit, function, structs
         self.body = unit.body(function)
-        self.scope = instance or Scope.around(unit, function).enter(function, None)
+        self.scope = instance or Scope.of_body(unit, function)
         self.nodes: list[n.Node] = []
         self.parents: dict[n.Node, n.Node] = {}
         self._locals: dict[str, list[tuple[n.Declare, int]]] = defaultdict(list)
@@ -243,4 +243,4 @@ def held_type(scope: Scope, text: str) -> Type | None:
     type = scope.type(text)
     if type and type.name in _HOLDERS and type.arguments:
         type = type.arguments[0].scope.type(type.arguments[0].text)
-    return None if not type or type.name == "auto" or type.name.startswith("<") else type
+    return None if not type or type.name == "auto" or type.is_open else type

@@ -149,7 +149,7 @@ class Host:
         """The functions in which a `...` may stand for whatever seems to be missing."""
         reason = "how the tiling data is filled is not checked: some statements are left out"
         places = (unit.place(f) for f, unit in self.functions.items() if unit.is_abridged(f))
-        return [Skip(place.path, place.line, reason) for place in places]
+        return [Skip.at(place, reason) for place in places]
 
     def callees(self, code: Code, call: n.Call) -> list[Function]:
         """Those of `functions` that a call may run."""

@@ -66,7 +66,7 @@ class Site(msgspec.Struct, frozen=True, cache_hash=True):
 
     def unchecked(self, reason: str) -> Skip:
         """For a call that a rule cannot judge."""
-        return Skip(self.place.path, self.place.line, f"`{self.callee}` is not checked: {reason}")
+        return Skip.at(self.place, f"`{self.callee}` is not checked: {reason}")
 
     @property
     def root(self) -> Function:

@@ -235,4 +235,4 @@ class _Judge:
         return slip.step.site
 
     def _skip(self, site: Site, reason: str) -> Skip:
-        return Skip(site.place.path, site.place.line, f"the queue `{self._queue.name}` {reason}")
+        return Skip.at(site.place, f"the queue `{self._queue.name}` {reason}")

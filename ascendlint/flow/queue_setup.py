@@ -10,17 +10,17 @@ from ascendlint.flow.queue_machine import Kind
 from ascendlint.flow.queues import Queue, Queues
 from ascendlint.flow.roots import Root
 from ascendlint.project import Operator
-from ascendlint.project.chips import CHIPS
+from ascendlint.project.chips import A2, CHIPS, Chip
 from ascendlint.project.dtypes import chips_sharing
 from ascendlint.project.unit import Unit
 
 _RELEASES = frozenset({"FreeAllEvent", "Reset", "Destroy"})
 
 
-def event_ids(operator: Operator, unit: Unit) -> int:
-    """The fewest on a chip that compiles a unit. Ascend 910 counts only where it is named."""
+def tightest_chip(operator: Operator, unit: Unit) -> Chip:
+    """The one with the fewest event ids that compiles a unit. Only chips that are named count."""
     chips = () if operator.chips_of(unit.root) is CHIPS else chips_sharing(operator, unit)
-    return 4 if any(chip.npu_arch == 1001 for chip in chips) else 8
+    return min((A2, *chips), key=lambda chip: chip.event_ids)
 
 
 def crowded_positions(queues: Queues, ids: int) -> Iterator[Fault]:

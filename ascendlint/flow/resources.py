@@ -8,6 +8,7 @@ from ascendlint.flow.protocol import Protocol, no_effect
 from ascendlint.flow.roots import Root, build_roots
 from ascendlint.project import Operator
 from ascendlint.project.memo import once
+from ascendlint.project.sdk_classes import GLOBAL_COPIES
 from ascendlint.project.unit import Unit
 
 QUEUE_CLASSES = ("TQue", "TQueBind", "TBuf", "TBufPool", "TPipe")
@@ -33,11 +34,9 @@ ATOMIC_MODES = ("SetAtomicAdd", "SetAtomicMax", "SetAtomicMin", "SetAtomicType")
 ATOMIC_RESETS = ("SetAtomicNone", "DisableDmaAtomic", "set_atomic_none", "InitSocState")
 ATOMIC_CALLS = (*ATOMIC_MODES, *ATOMIC_RESETS)
 
-COPY_CALLS = ("DataCopy", "DataCopyPad")
-
 CORE_CALLS = ("GetBlockIdx", "SetGlobalBuffer")
 
-_CALLS = (*QUEUE_CALLS, *PIPE_RESETS, *EVENT_CALLS, *ATOMIC_CALLS, *COPY_CALLS, *CORE_CALLS)
+_CALLS = (*QUEUE_CALLS, *PIPE_RESETS, *EVENT_CALLS, *ATOMIC_CALLS, *GLOBAL_COPIES, *CORE_CALLS)
 _RECORDED = Protocol(
     is_type=lambda type: type.name in QUEUE_CLASSES and type.definition is None,
     readers=dict.fromkeys((*_CALLS, *TENSOR_CALLS), no_effect),

@@ -130,7 +130,7 @@ class Keys:
         return None if value is None else value.value
 
     def _with_constants(self, function: Function) -> Scope:
-        scope = Scope.around(self.unit, function).enter(function, None)
+        scope = Scope.of_body(self.unit, function)
         with suppress(Unanalysable):
             body = self.unit.body(function)
             for node in n.walk(body.block):

@@ -61,7 +61,7 @@ class _Reader:
         self._first: dict[str, n.Expression | None] = {}
         self._for_one_chip: set[n.Node] = set()  # which the operator may not be built for
         if function:
-            self._scope = Scope.around(unit, function).enter(function, None)
+            self._scope = Scope.of_body(unit, function)
             self._locals = {each.name: [None] for each in function.parameters}
             try:
                 body = unit.body(function)

@@ -72,7 +72,7 @@ def _scope_at(
     """The scope at a place, with the local aliases before it and in a macro's expansion."""
     function, text = file.function_at(offset), expansion
     if function:
-        outer = Scope.around(unit, function).enter(function, None)
+        outer = Scope.of_body(unit, function)
         text = file.bare[function.body[0][0] : offset] + text
     else:
         earlier = [d for d in file.outline.declarations if d.start < offset]
@@ -110,7 +110,7 @@ class _Finder:
     ) -> Iterator[TilingUse]:
         for type in self._traced(spelling, scope, function, MAX_TEMPLATE_HOPS):
             struct = self._structs.of(type)
-            if struct or type.name.startswith("<"):
+            if struct or type.is_open:
                 yield TilingUse(place, spelling, struct)
 
     def _compiled(self, pattern: re.Pattern[str], file: SourceFile) -> Iterator[re.Match[str]]:

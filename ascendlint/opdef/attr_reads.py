@@ -82,7 +82,7 @@ def attribute_reads(operator: Operator) -> Iterator[AttrRead | Skip]:
                 ):
                     continue
                 seen.add(key)
-                scope = Scope.around(unit, function).enter(function, None)
+                scope = Scope.of_body(unit, function)
                 try:
                     for read in _Walk(unit, Callee(function, scope), {}, wanted, 0).reads:
                         reads[read.place, read.body.place(read.call)] = read
@@ -261,7 +261,7 @@ class _Walk:
     def _read(self, call: n.Call) -> None:
         spelled = GETTERS.get(call.name) or "".join(call.template_arguments[:1])
         type = self._scope.type(spelled) if spelled else None
-        known = type if type and not type.name.startswith("<") else None
+        known = type if type and not type.is_open else None
         index, body = self._value(call.arguments[0]), self._body
         self.reads.append(AttrRead(call, body, self._scope, index, known, call, body))
 
@@ -279,7 +279,7 @@ class _Walk:
         function, depth = callee.function, self._depth + 1
         pairs = zip(function.parameters, values, strict=False)
         given = {parameter.name: value for parameter, value in pairs if value is not None}
-        unbound = Scope.around(self._unit, function).enter(function, None)
+        unbound = Scope.of_body(self._unit, function)
         alone = _Walk(self._unit, Callee(function, unbound), {}, self._wanted, depth).reads
         known = {(read.call, read.outer_call) for read in alone if read.is_known}
         if len(known) < len(alone):

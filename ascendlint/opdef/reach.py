@@ -60,7 +60,7 @@ def sdk_calls(
     """The reachable calls with these names that no code in sight answers, the surest first."""
     search = _Search(unit, names)
     for root in roots:
-        scope = Scope.around(unit, root).enter(root, None)
+        scope = Scope.of_body(unit, root)
         search.add(_Visit(Callee(root, scope), (), Doubt.NONE, ()))
     found = list(search.run())
     yield from sorted((f for f in found if isinstance(f, SdkCall)), key=lambda each: each.doubt)
@@ -226,7 +226,7 @@ class _Walk:
         elif methods:
             place = self._body.place(call)
             reason = f"`{call.name}` is not followed: the type of its object is out of sight"
-            self.found.append(Skip(place.path, place.line, reason))
+            self.found.append(Skip.at(place, reason))
 
     def _enter(
         self, callees: list[Callee], given: tuple[Types, ...], site: n.Node, here: _Here
@@ -307,4 +307,4 @@ def _is_about_build(condition: n.Expression) -> bool:
 
 
 def _is_open(types: Types) -> bool:
-    return all(type.name == "auto" or type.name.startswith("<") for type in types)
+    return all(type.name == "auto" or type.is_open for type in types)

@@ -17,6 +17,7 @@ class Chip(msgspec.Struct, frozen=True):
     l0c: int
     mix: bool = False  # cube and vector cores are separate, and Matmul is a client of the cube
     ub_above: int = 0  # KiB above `ub` that the SDK does not hand out, but that kernels do use
+    event_ids: int = 8  # of each event
 
     def capacity(self, memory: str) -> int:
         """In bytes, with the parts that the SDK keeps for itself."""
@@ -33,7 +34,7 @@ CHIPS = (
     Chip(("ascend950", "ascend910_95"), 3510, 310, "C310", ub=248, l1=512, l0c=256, mix=True),
     Chip(("ascend310p",), 2002, 200, "M200", ub=256, l1=1024, l0c=256),
     Chip(("ascend310b",), 3002, 300, "M300", ub=248, l1=1024, l0c=128),
-    Chip(("ascend910",), 1001, 100, "C100", ub=256, l1=1024, l0c=256),
+    Chip(("ascend910",), 1001, 100, "C100", ub=256, l1=1024, l0c=256, event_ids=4),
     Chip(("kirinx90",), 3003, 300, "L300", ub=118, l1=1024, l0c=128, ub_above=10),
     Chip(("kirin9030",), 3113, 311, "L311", ub=118, l1=512, l0c=64, ub_above=10),
 )

@@ -49,6 +49,11 @@ class Type(msgspec.Struct, frozen=True, eq=False, dict=True):
         return replace(self, when=guards + self.when) if guards else self
 
     @property
+    def is_open(self) -> bool:
+        """Whether it stands for an unknown type, as `<T>` does for a template parameter."""
+        return self.name.startswith("<")
+
+    @property
     def referent(self) -> Type:
         return replace(self, pointers=0, reference=False)
 

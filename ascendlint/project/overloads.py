@@ -77,7 +77,7 @@ def _fit(callee: Callee, given: Sequence[Sequence[Type]]) -> int:
     score = 0
     for parameter, types in zip(callee.function.parameters, given, strict=False):
         wanted = callee.scope.type(parameter.type)
-        if wanted and len(types) == 1 and not wanted.name.startswith("<"):
+        if wanted and len(types) == 1 and not wanted.is_open:
             if wanted.name == types[0].name:
                 score += 1
             elif bool(wanted.builtin_size) != bool(types[0].builtin_size):

@@ -78,6 +78,11 @@ class Scope(msgspec.Struct, eq=False, dict=True):
                     return found.scope.enter_class(found.declaration, None)
         return outer
 
+    @classmethod
+    def of_body(cls, unit: Unit, function: Function) -> Scope:
+        """The scope of a function's body, with every template parameter left open."""
+        return cls.around(unit, function).enter(function, None)
+
     def binding_of(self, name: str, bound: Bound) -> Scope:
         """The scope after a local alias or constant."""
         if (name, bound) not in self._entered:

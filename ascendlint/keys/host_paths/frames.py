@@ -30,7 +30,7 @@ class Code:
     def __init__(self, program: Program, function: Function, number: int) -> None:
         unit = program.unit(function)
         self.function, self.body = function, unit.body(function)
-        self.scope = Scope.around(unit, function).enter(function, None)
+        self.scope = Scope.of_body(unit, function)
         nodes = list(n.walk(self.body.block))
         declared: list[Local] = [node for node in nodes if isinstance(node, n.Declare)]
         self.names: dict[Local, str] = {

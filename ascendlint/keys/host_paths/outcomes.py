@@ -84,7 +84,7 @@ class _Explorer:
             self.found.append(Outcome(root, Value(), start.storing(KEY, Value(setter=place))))
         if last.limit:
             reason = f"the tiling keys of `{root.name}` are not all followed: {last.limit}"
-            self.given_up.append(Skip(place.path, place.line, reason))
+            self.given_up.append(Skip.at(place, reason))
 
     def _search(self, root: Function | Class, start: State, steps: int) -> _Round:
         """Each round follows the variables that the one before it found to be needed."""
