@@ -1,6 +1,7 @@
 """The interpreter's search, and the Matmul and Conv models that it drives."""
 
 import json
+from itertools import chain
 
 import pytest
 
@@ -9,7 +10,7 @@ from ascendlint.model.cells import Cell
 from ascendlint.model.conv import Conv
 from ascendlint.model.devices import Request
 from ascendlint.model.kernel import replay_call
-from ascendlint.model.matmul import Matmul, Outcome
+from ascendlint.model.matmul import Matmul
 from ascendlint.model.values import constant
 from ascendlint.project import Project
 from ascendlint.project.options import BuildOptions
@@ -109,34 +110,48 @@ def matmul(tiles=4):
     return Matmul("mm", lambda _: constant(tiles))
 
 
+def outcome_of(device):
+    if device.faults:
+        return "null workspace"
+    if device.hung:
+        return "hang"
+    return "right" if all(map(is_fetched_right, device.products)) else "wrong values"
+
+
+def is_fetched_right(product):
+    cells = zip(chain(*product.plain()), chain(*product.received("")), strict=True)
+    within = len(product.fetched) <= len(product.order)
+    return within and all(got in ("", str(expected)) for expected, got in cells)
+
+
 ASYNC, FETCH = "SetWorkspace SetTensorA Iterate<false> ", "GetTensorC "
 
 
 @pytest.mark.parametrize(
     ("script", "tiles", "outcome"),
     [
-        ("SetTensorA " + "Iterate GetTensorC " * 4, 4, Outcome.RIGHT),
-        (ASYNC + FETCH * 4, 4, Outcome.RIGHT),
-        (ASYNC + FETCH * 16, 16, Outcome.RIGHT),
-        (ASYNC + FETCH * 4 + "End SetTensorA Iterate<false> " + FETCH * 4, 4, Outcome.RIGHT),
-        ("Iterate<false> SetWorkspace " + FETCH * 4, 4, Outcome.NULL_WORKSPACE),
-        ("SetWorkspace Init Iterate<false>", 4, Outcome.NULL_WORKSPACE),
-        (ASYNC + FETCH * 5, 4, Outcome.HANG),
-        (ASYNC + FETCH * 17, 16, Outcome.WRONG_VALUES),
-        (ASYNC + FETCH * 2 + "SetTensorA Iterate<false> " + FETCH * 4, 4, Outcome.WRONG_VALUES),
-        ("IterateAll", 4, Outcome.RIGHT),
-        ("IterateAll<false>", 4, Outcome.RIGHT),
-        ("IterateAll<false>! WaitIterateAll", 4, Outcome.RIGHT),
-        ("IterateAll<false> WaitIterateAll", 4, Outcome.HANG),
-        ("IterateAll WaitIterateAll", 4, Outcome.HANG),
-        ("SetWorkspace IterateNBatch WaitIterateBatch", 4, Outcome.HANG),
-        ("IterateAll<false>! SetTensorA IterateAll", 4, Outcome.WRONG_VALUES),
+        ("SetTensorA " + "Iterate GetTensorC " * 4, 4, "right"),
+        (ASYNC + FETCH * 4, 4, "right"),
+        (ASYNC + FETCH * 16, 16, "right"),
+        (ASYNC + FETCH * 4 + "End SetTensorA Iterate<false> " + FETCH * 4, 4, "right"),
+        ("Iterate<false> SetWorkspace " + FETCH * 4, 4, "null workspace"),
+        ("SetWorkspace Init Iterate<false>", 4, "null workspace"),
+        (ASYNC + FETCH * 5, 4, "hang"),
+        (ASYNC + FETCH * 17, 16, "wrong values"),
+        (ASYNC + FETCH * 2 + "SetTensorA Iterate<false> " + FETCH * 4, 4, "wrong values"),
+        ("IterateAll", 4, "right"),
+        ("IterateAll<false>", 4, "right"),
+        ("IterateAll<false>! WaitIterateAll", 4, "right"),
+        ("IterateAll<false> WaitIterateAll", 4, "hang"),
+        ("IterateAll WaitIterateAll", 4, "hang"),
+        ("SetWorkspace IterateNBatch WaitIterateBatch", 4, "hang"),
+        ("IterateAll<false>! SetTensorA IterateAll", 4, "wrong values"),
     ],
 )
 def test_matmul_outcomes(script, tiles, outcome):
     device = matmul(tiles)
     drive(device, script)
-    assert device.outcome is outcome
+    assert outcome_of(device) == outcome
 
 
 def test_matmul_blocks_add_up_to_the_plain_product():
@@ -145,6 +160,10 @@ def test_matmul_blocks_add_up_to_the_plain_product():
     product = device.products[0]
     assert product.received(".") == [list(map(str, row)) for row in product.plain()]
     assert product.plain()[0][0] == 1 * 1 + 2 * 4 + 3 * 3
+
+
+def has_each_tile_once(round):
+    return not round.strays() and all(round.count(*tile) == 1 for tile in round.tiles())
 
 
 def second_round(tiles, is_filter, depth, reset=False):
@@ -156,7 +175,7 @@ def second_round(tiles, is_filter, depth, reset=False):
             pass
         if reset:
             context.members["isFirstIter_"].value = constant(1)
-    assert device.rounds[0].is_right()
+    assert has_each_tile_once(device.rounds[0])
     assert len(device.faults) == (not reset)
     return device.rounds[1]
 
@@ -181,4 +200,4 @@ def test_a_stale_round_goes_on_from_the_old_cursor(tiles, is_filter, depth, comp
 @pytest.mark.parametrize("is_filter", [False, True])
 @pytest.mark.parametrize("tiles", [1, 2, 3, 4, 6])
 def test_a_reset_round_computes_each_tile_once(tiles, is_filter):
-    assert second_round(tiles, is_filter, 2, reset=True).is_right()
+    assert has_each_tile_once(second_round(tiles, is_filter, 2, reset=True))

@@ -39,9 +39,6 @@ class Round(msgspec.Struct):
     def strays(self) -> list[tuple[int, int, int]]:
         return [at for at in self.computed if at[2] != self.depth or at[:2] not in self.tiles()]
 
-    def is_right(self) -> bool:
-        return not self.strays() and all(self.count(*tile) == 1 for tile in self.tiles())
-
     def size(self, row: int, column: int) -> str:
         """Only the very last index is a tail, so a tile past it has the full size."""
         last = ((row, self.rows), (column, self.columns))

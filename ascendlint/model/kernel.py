@@ -93,7 +93,7 @@ def visits(operator: Operator, place: Place, key: int) -> Visit:
 
 
 def run_entry(unit: Unit, entry: Function, inputs: Mapping[str, int]) -> Run:
-    """One whole run, with no suspect."""
+    """One whole run with no suspect, for the differential tests."""
     return _run(Guide(unit, None), entry, False, inputs)
 
 

@@ -48,8 +48,9 @@ class Run(msgspec.Struct):
     inputs: dict[Input, int] = {}  # in the order of their first use
     decisions: list[Decision] = []
     events: list[Event] = []
-    calls: list[tuple[str, tuple[int | None, ...]]] = []  # undeclared ones
-    faults: list[Fault] = []
+    # These two decide no verdict. The differential tests compare them with what g++ runs.
+    calls: list[tuple[str, tuple[int | None, ...]]] = []  # of undeclared functions
+    faults: list[Fault] = []  # at any place
     failure: Fault | None = None  # the first fault at the suspect
     breach: Breach | None = None  # the same, for a queue, a flag or the atomic mode
     reached: bool = False

@@ -1,7 +1,6 @@
 """The Matmul client of a chip with separate cube and vector cores, on small matrices."""
 
 from collections.abc import Callable
-from enum import Enum
 
 import msgspec
 
@@ -16,13 +15,6 @@ _WAIT_FLAGS = slice(3, 5)  # `waitIterateAll` and `fakeMsg`
 
 Matrix = list[list[int]]
 Block = tuple[tuple[int, ...], ...]
-
-
-class Outcome(Enum):
-    RIGHT = "right"
-    WRONG_VALUES = "wrong values"
-    NULL_WORKSPACE = "null workspace"
-    HANG = "hang"
 
 
 class Product(msgspec.Struct):
@@ -58,29 +50,15 @@ class Product(msgspec.Struct):
                     cells[row * BASE + i][column * BASE + j] = str(block[i][j]) if block else "?"
         return cells
 
-    def is_right(self) -> bool:
-        pairs = zip(self.plain(), self.received(""), strict=True)
-        cells = [cell for expected, got in pairs for cell in zip(expected, got, strict=True)]
-        within = len(self.fetched) <= len(self.order)
-        return within and all(got in ("", str(expected)) for expected, got in cells)
-
 
 class Matmul(Device):
     def __init__(self, name: str, read: Callable[[Input], Number]) -> None:
         super().__init__(name, read)
         self.products: list[Product] = []
+        self.hung = False  # the vector core waits for a token that never comes
         self._workspace: dict[int, Block] | None = None
         self._fresh = True
         self._tokens: list[tuple[Product, int]] = []  # each vouches for so many blocks of a launch
-        self._hung = False
-
-    @property
-    def outcome(self) -> Outcome:
-        if any(not fault.summary for fault in self.faults):
-            return Outcome.NULL_WORKSPACE
-        if self._hung:
-            return Outcome.HANG
-        return Outcome.RIGHT if all(p.is_right() for p in self.products) else Outcome.WRONG_VALUES
 
     def call(self, request: Request) -> Scalar | None:
         sync = request.flag(0, default=True)
@@ -151,12 +129,12 @@ class Matmul(Device):
             product, blocks = self._tokens.pop(0)
             product.visible = max(product.visible, blocks)
         else:
-            self._hung = True
+            self.hung = True
 
     def _fetch(self) -> None:
         product = self.products[-1] if self.products else None
         if product is None:
-            self._hung = True
+            self.hung = True
         elif product.is_async:
             cursor = len(product.fetched)
             if cursor < MAX_TOKENS:
@@ -178,7 +156,7 @@ class Matmul(Device):
     def _wait(self) -> None:
         """A token left over from an earlier launch ends the wait before C is written."""
         self._take_token()
-        for product in self.products[-1:] if not self._hung else ():
+        for product in self.products[-1:] if not self.hung else ():
             done = product.visible
             product.fetched = [product.block(*at) if done else None for at in product.order]
 
