@@ -69,7 +69,7 @@ def _initialise_with(frame: Frame, cell: Cell, value: n.Expression | None, node:
         return initialise(frame, cell, [expressions.locate(frame, value)] if value else [], node)
     if cell.rank:
         for index, item in enumerate(value.items):
-            if isinstance(part := storage.element(frame, cell, constant(index), node), Cell):
+            if isinstance(part := storage.element(frame, cell, constant(index)), Cell):
                 cell.members[part.name] = _initialise_with(frame, part, item, node)
         return cell
     arguments = [expressions.locate(frame, item) for item in value.items]

@@ -54,7 +54,7 @@ def locate(frame: Frame, expression: n.Expression) -> Value:
         case n.Assign():
             return _assign(frame, expression)
         case n.Index(owner=owner, index=index):
-            return storage.element(frame, evaluate(frame, owner), scalar(frame, index), expression)
+            return storage.element(frame, evaluate(frame, owner), scalar(frame, index))
         case n.Cast(type=target, operand=operand) | n.Braces(type=target, items=[operand]) if (
             target
         ):
@@ -118,9 +118,7 @@ def operate(frame: Frame, node: n.Node, symbol: str, left: Value, right: Value) 
     if isinstance(pointer, Pointer | Cell) and isinstance(other, Number):
         if symbol in ("==", "!=") and not other.value:
             return values.binary(symbol, branches.truth(frame, pointer), other)
-        if symbol == "+" and isinstance(
-            moved := storage.element(frame, pointer, other, node), Cell
-        ):
+        if symbol == "+" and isinstance(moved := storage.element(frame, pointer, other), Cell):
             return Pointer(moved)
     if isinstance(left, Pointer) and isinstance(right, Pointer) and symbol in ("==", "!="):
         return constant((left.cell is right.cell) == (symbol == "=="), BOOL)

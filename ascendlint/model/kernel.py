@@ -5,7 +5,7 @@ from functools import partial
 
 import msgspec
 
-from ascendlint.finding import Note, Replay, Verdict
+from ascendlint.finding import Note, Picture, Replay, Verdict
 from ascendlint.layout import macro_structs
 from ascendlint.model import calls, resources, sdk_objects, storage
 from ascendlint.model.cells import Cell
@@ -31,33 +31,9 @@ MAX_SHOWN_STEPS = 40
 
 
 class Visit(msgspec.Struct, frozen=True):
-    reached: bool | None
-    reason: str = ""
-    steps: tuple[Note, ...] = ()
-
-
-def replay_wait(operator: Operator, place: Place) -> Replay:
-    return replay_call(operator, place, Watch.WAITS)
-
-
-def replay_order(operator: Operator, place: Place) -> Replay:
-    return replay_call(operator, place, Watch.ORDER)
-
-
-def replay_leak(operator: Operator, place: Place) -> Replay:
-    return replay_call(operator, place, Watch.LEAKS)
-
-
-def replay_queue(operator: Operator, place: Place) -> Replay:
-    return replay_call(operator, place, Watch.QUEUES)
-
-
-def replay_event(operator: Operator, place: Place) -> Replay:
-    return replay_call(operator, place, Watch.EVENTS)
-
-
-def replay_atomic(operator: Operator, place: Place) -> Replay:
-    return replay_call(operator, place, Watch.ATOMICS)
+    reached: bool | None  # None: the search cannot tell
+    reason: str = ""  # why not
+    steps: tuple[Note, ...] = ()  # of the run that reached it
 
 
 def replay_call(operator: Operator, place: Place, watch: Watch = Watch.STATE) -> Replay:
@@ -66,14 +42,8 @@ def replay_call(operator: Operator, place: Place, watch: Watch = Watch.STATE) ->
     outcome = _search(
         operator, place, lambda run: bool(run.failure or run.breach), budget, {}, False, watch
     )
-    if (run := outcome.hit) and run.breach:
-        summary, shown = run.breach.summary, run.breach.picture
-        return Replay(Verdict.CONFIRMED, summary, _inputs(run), _steps(run), shown, budget.runs)
-    if (run := outcome.hit) and run.failure:
-        fault = run.failure
-        summary, picture = (
-            (fault.summary, None) if fault.summary else fault.device.consequence(fault)
-        )
+    if run := outcome.hit:
+        summary, picture = _consequence(run)
         return Replay(Verdict.CONFIRMED, summary, _inputs(run), _steps(run), picture, budget.runs)
     if outcome.gap or not (run := outcome.sample):
         reason = outcome.gap or "no run reaches the call"
@@ -82,14 +52,29 @@ def replay_call(operator: Operator, place: Place, watch: Watch = Watch.STATE) ->
     return Replay(Verdict.REFUTED, summary, _inputs(run), _steps(run), None, budget.runs)
 
 
+replay_wait = partial(replay_call, watch=Watch.WAITS)
+replay_order = partial(replay_call, watch=Watch.ORDER)
+replay_leak = partial(replay_call, watch=Watch.LEAKS)
+replay_queue = partial(replay_call, watch=Watch.QUEUES)
+replay_event = partial(replay_call, watch=Watch.EVENTS)
+replay_atomic = partial(replay_call, watch=Watch.ATOMICS)
+
+
+def _consequence(run: Run) -> tuple[str, Picture | None]:
+    if run.breach:
+        return run.breach.summary, run.breach.picture
+    fault = run.failure
+    assert fault
+    return (fault.summary, None) if fault.summary else fault.device.consequence(fault)
+
+
 def visits(operator: Operator, place: Place, key: int) -> Visit:
     """Whether the kernel that is built for a key can enter the branch at `place`."""
     budget = Budget(STEPS_PER_FINDING // 4)
     outcome = _search(operator, place, lambda run: run.reached, budget, {KEY: key}, True)
     if outcome.hit:
         return Visit(True, steps=_steps(outcome.hit))
-    steps = _steps(outcome.first) if outcome.first else ()
-    return Visit(None if outcome.gap else False, outcome.gap, steps)
+    return Visit(None if outcome.gap else False, outcome.gap)
 
 
 def run_entry(unit: Unit, entry: Function, inputs: Mapping[str, int]) -> Run:
@@ -113,8 +98,8 @@ def _search(
             if outcome.hit:
                 return outcome
             total.gap = total.gap or outcome.gap
-            total.first, total.sample = total.first or outcome.first, total.sample or outcome.sample
-    return total if total.first else Outcome(gap="no kernel that holds this code is in sight")
+            total.sample = total.sample or outcome.sample
+    return total if budget.runs else Outcome(gap="no kernel that holds this code is in sight")
 
 
 def _guides(operator: Operator, place: Place, watch: Watch) -> Iterator[Guide]:
@@ -161,7 +146,7 @@ def _run(guide: Guide, root: Function, only_reach: bool, inputs: Mapping[str, in
         )
         this = Cell("this", type if scope.definition else None, source="this")
     try:
-        for function in (*_setup(guide, scope, root), root):
+        for function in (*_setup(scope, root), root):
             found = [each for each in scope.member(function.name) if each.declaration is function]
             callee = Callee(function, (found[0].scope if found else scope).enter(function, None))
             arguments = [
@@ -184,7 +169,7 @@ def _run(guide: Guide, root: Function, only_reach: bool, inputs: Mapping[str, in
     return machine.run
 
 
-def _setup(guide: Guide, scope: Scope, root: Function) -> list[Function]:
+def _setup(scope: Scope, root: Function) -> list[Function]:
     """A caller that is out of sight would call `Init` before any other method."""
     found = [each.declaration for each in scope.member("Init")] if root.name != "Init" else []
     return [each for each in found if isinstance(each, Function) and each.body][:1]

@@ -29,7 +29,6 @@ class Budget(msgspec.Struct):
 
 class Outcome(msgspec.Struct):
     hit: Run | None = None
-    first: Run | None = None
     sample: Run | None = None  # a clean run that reaches the suspect
     gap: str = ""  # why the runs do not stand for every input
 
@@ -51,7 +50,6 @@ def search(
         run = run_with(heappop(pending)[2])
         budget.steps -= run.steps + 20
         budget.runs += 1
-        outcome.first = outcome.first or run
         if is_hit(run) and not run.guessed:
             outcome.hit = run
             break

@@ -82,7 +82,7 @@ def _part_of(whole: Cell, part: Cell, suffix: str) -> Cell:
     return part
 
 
-def element(frame: Frame, whole: Value, index: Scalar, node: n.Node) -> Value:
+def element(frame: Frame, whole: Value, index: Scalar) -> Value:
     array = expressions.referent(whole)
     if not isinstance(array, Cell):
         return array
