@@ -104,8 +104,8 @@ class Conv(Device):
         if request.method == "Init":
             self._flag.value = constant(1, BOOL)
         elif request.method in _NEW_SHAPE:
-            for current in self.rounds[-1:]:
-                current.is_over = True
+            if self.rounds:
+                self.rounds[-1].is_over = True
             if request.method != "SetSingleShape" and not self._is_filter and request.arguments:
                 self._start_depth = min(request.arguments[0] or 0, 8)
         elif request.method == "Iterate":

@@ -173,8 +173,8 @@ def _assign(frame: Frame, assignment: n.Assign) -> Value:
     if assignment.operator:
         old, amount = storage.load(frame, cell, assignment), value
         value = operate(frame, assignment, assignment.operator, old, amount)
-        is_unit = isinstance(amount, Number) and not amount.tangled and assignment.operator in "+-"
-        step = amount.value if is_unit and isinstance(amount, Number) else 0
+        adds = assignment.operator in ("+", "-")
+        step = amount.value if adds and isinstance(amount, Number) and not amount.tangled else 0
     elif cell.integer != BOOL:
         step = frame.machine.remembered((assignment,), lambda: _step_of(frame, assignment))
     if isinstance(value, Number):

@@ -80,12 +80,8 @@ class Guide:
         return body.function in self.homes and body.offset(node) == self._offset
 
     def is_at_suspect(self, place: Place) -> bool:
-        at = self.suspect
-        return at is not None and (at.path, at.line, at.column) == (
-            place.path,
-            place.line,
-            place.column,
-        )
+        at, start = self.suspect, (place.path, place.line, place.column)
+        return at is not None and (at.path, at.line, at.column) == start
 
     def _holds_suspect(self, body: Body, root: n.Node) -> bool:
         if body.function not in self.homes:

@@ -50,10 +50,9 @@ def macro(frame: Frame, node: n.Call) -> Value | None:
 
 
 def _read_tiling(frame: Frame, macro_name: str, texts: Sequence[str]) -> None:
-    variable = texts[_TILING_READERS[macro_name]]
-    type = (
-        frame.scope.type(texts[0]) if _TILING_READERS[macro_name] else frame.machine.default_tiling
-    )
+    index = _TILING_READERS[macro_name]
+    variable = texts[index]
+    type = frame.scope.type(texts[0]) if index else frame.machine.default_tiling
     type = type if type and type.definition else None
     data = Cell(variable, type, source=variable, field_types=frame.machine.guide.field_types)
     if macro_name.endswith("MEMBER"):
@@ -61,7 +60,8 @@ def _read_tiling(frame: Frame, macro_name: str, texts: Sequence[str]) -> None:
         data = storage.member(frame, data, texts[1])
     elif "PTR" in macro_name:
         data = Cell(variable, value=Pointer(data))
-    data.is_aggregate = not macro_name.endswith("MEMBER") and "PTR" not in macro_name
+    else:
+        data.is_aggregate = True
     frame.locals[variable] = data
 
 

@@ -156,7 +156,8 @@ class Matmul(Device):
     def _wait(self) -> None:
         """A token left over from an earlier launch ends the wait before C is written."""
         self._take_token()
-        for product in self.products[-1:] if not self.hung else ():
+        if self.products and not self.hung:
+            product = self.products[-1]
             done = product.visible
             product.fetched = [product.block(*at) if done else None for at in product.order]
 

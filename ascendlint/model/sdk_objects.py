@@ -25,7 +25,7 @@ def is_modelled(type: Type) -> bool:
 
 def provides(cell: Cell, method: Found) -> bool:
     """Whether a method is the SDK's, though a stub of it may be in sight."""
-    return bool(cell.type) and inherits(filter(None, [cell.type]), method, is_modelled)
+    return cell.type is not None and inherits([cell.type], method, is_modelled)
 
 
 def _sdk_class(type: Type) -> Type | None:

@@ -124,8 +124,9 @@ def _changes(dependence: Dependence, run: Run) -> Iterator[tuple[int, Input, int
     if isinstance(dependence, Guess) or dependence.input not in run.inputs:
         return
     changed = dependence.input
-    near = (0, 1, -1) if isinstance(dependence, Threshold) else ()
-    values = [dependence.value + step for step in near if isinstance(dependence, Threshold)]
+    values = []
+    if isinstance(dependence, Threshold):
+        values = [dependence.value + step for step in (0, 1, -1)]
     if changed.domain:
         values = [*(each for each in values[:1] if each in changed.domain), *changed.domain]
     for rank, value in enumerate(values or _SMALL_VALUES):
