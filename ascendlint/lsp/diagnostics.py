@@ -4,6 +4,7 @@ from lsprotocol import types
 
 from ascendlint.finding import Finding, Severity, Skip, Verdict
 from ascendlint.lsp.positions import Positions
+from ascendlint.report.replay import label
 from ascendlint.source import Place
 
 SOURCE = "ascendlint"
@@ -18,7 +19,7 @@ _SEVERITIES = {
 def of_finding(finding: Finding, positions: Positions) -> types.Diagnostic:
     lines = [finding.message]
     if finding.replay and finding.verdict is Verdict.CONFIRMED:
-        lines.append(f"confirmed in the model: {finding.replay.summary}")
+        lines.append(f"{label(Verdict.CONFIRMED)}: {finding.replay.summary}")
     if finding.help:
         lines.append(f"help: {finding.help}")
     return types.Diagnostic(

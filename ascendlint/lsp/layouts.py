@@ -10,6 +10,7 @@ from ascendlint.layout.listing import tiling_structs_of
 from ascendlint.layout.wording import in_bytes, order_of, saving
 from ascendlint.lsp.positions import Positions
 from ascendlint.project import Project
+from ascendlint.report.layout import instance_name, measures
 from ascendlint.source import Place
 
 _WORD = re.compile(r"(\.\s*|->\s*)?(\w+)")
@@ -82,27 +83,24 @@ def _field_text(struct: Struct, field: Field) -> str:
     if field.padding is not None:
         facts += f", {in_bytes(field.padding) + ' of' if field.padding else 'no'} padding in front"
     unknown = f"\n\nUnknown: {field.unknown}." if field.unknown else ""
-    return f"`{_name(struct)}::{field.name}` (`{field.type_text}`): {facts}{unknown}"
+    return f"`{instance_name(struct)}::{field.name}` (`{field.type_text}`): {facts}{unknown}"
 
 
 def _struct_text(struct: Struct) -> str:
-    if struct.size is None:
-        facts = f"size unknown: {struct.unknown}"
-    else:
-        padding = f"{struct.padding} of them padding" if struct.padding else "no padding"
-        facts = f"{in_bytes(struct.size)}, {padding}, aligned to {struct.alignment}"
-    lines = [f"`{_name(struct)}`: {facts}", "", "| offset | size | padding in front | field |"]
-    lines.append("|--:|--:|--:|---|")
+    size = struct.size
+    facts = f"size unknown: {struct.unknown}" if size is None else measures(struct, size)
+    lines = [
+        f"`{instance_name(struct)}`: {facts}",
+        "",
+        "| offset | size | padding in front | field |",
+        "|--:|--:|--:|---|",
+    ]
     for field in struct.named_fields():
         numbers = " | ".join(map(_number, (field.offset, field.size, field.padding)))
         lines.append(f"| {numbers} | `{field.name}` |")
     if (best := best_order(struct)) and best is not struct:
         lines += ["", f"Smallest order: `{order_of(best, struct)}` ({saving(best, struct)})."]
     return "\n".join(lines)
-
-
-def _name(struct: Struct) -> str:
-    return struct.name + (f"<{', '.join(struct.arguments)}>" if struct.arguments else "")
 
 
 def _number(number: int | None) -> str:

@@ -17,7 +17,7 @@ from ascendlint.model.tiling_bytes import (
     setters,
     shown,
 )
-from ascendlint.model.tiling_link import cells, side_by_side
+from ascendlint.model.tiling_link import fate_of, side_by_side
 
 Members = dict[str, tuple[Member, int]]  # each number or array by name, with its offset
 
@@ -39,8 +39,7 @@ def _replay(exchange: Exchange, sent: Named) -> Replay:
     if not wrong:
         summary = f"if the host sends `{name}`, each field that is used reads back right"
         return Replay(Verdict.INCONCLUSIVE, f"{summary}; the size is not modelled", runs=1)
-    field, value, received = cells(wrong)
-    fate = f"is {received}" if wrong.trouble else f"is set to {value} and read as {received}"
+    field, fate = fate_of(wrong)
     inputs = {"launched with": exchange.key or "any key", **library.assumed}
     if not exchange.filled:
         inputs["the host sends"] = f"`{name}`, as registered"

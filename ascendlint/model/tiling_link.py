@@ -113,8 +113,7 @@ def _spans(record: Record) -> tuple[tuple[str, ...], ...]:
 
 def _told(load: Load, runs: int) -> Replay:
     first = load.wrong[0]
-    name, sent, received = cells(first)
-    fate = f"is {received}" if first.trouble else f"is set to {sent} and read as {received}"
+    name, fate = fate_of(first)
     more = f" ({len(load.wrong)} of {len(load.readings)} fields go wrong)"
     summary = f"{load.story}, the other's `{name}` {fate}{more if load.wrong[1:] else ''}"
     steps = load.steps
@@ -126,7 +125,7 @@ def _told(load: Load, runs: int) -> Replay:
 
 def side_by_side(readings: Sequence[Reading], around: Reading) -> Picture:
     start = max(0, readings.index(around) - _MAX_ROWS // 4)
-    rows = [cells(reading) for reading in readings[start : start + _MAX_ROWS]]
+    rows = [_cells(reading) for reading in readings[start : start + _MAX_ROWS]]
     return Picture(
         "what the host sets and what the kernel reads",
         tuple((name, sent) for name, sent, _ in rows),
@@ -134,7 +133,13 @@ def side_by_side(readings: Sequence[Reading], around: Reading) -> Picture:
     )
 
 
-def cells(reading: Reading) -> tuple[str, str, str]:
+def fate_of(reading: Reading) -> tuple[str, str]:
+    """A field's name, and the rest of a sentence about it."""
+    name, sent, received = _cells(reading)
+    return name, f"is {received}" if reading.trouble else f"is set to {sent} and read as {received}"
+
+
+def _cells(reading: Reading) -> tuple[str, str, str]:
     """An array is shown by its first wrong element."""
     sent, received = reading.sent, reading.received
     index = next((i for i, value in enumerate(sent) if received[i : i + 1] != (value,)), 0)

@@ -62,16 +62,23 @@ def render_text(structs: Sequence[Struct], colour: bool) -> str:
     return "\n\n".join([*sections, f"{counted(len(structs), 'struct')}.\n"])
 
 
+def instance_name(struct: Struct) -> str:
+    return struct.name + (f"<{', '.join(struct.arguments)}>" if struct.arguments else "")
+
+
+def measures(struct: Struct, size: int) -> str:
+    padding = f"{struct.padding} of them padding" if struct.padding else "no padding"
+    return f"{in_bytes(size)}, {padding}, aligned to {struct.alignment}"
+
+
 def _section(struct: Struct, paint: Painter) -> Iterator[str]:
-    arguments = f"<{', '.join(struct.arguments)}>" if struct.arguments else ""
     kind = "macro struct" if struct.is_macro else f"plain {struct.keyword}"
     where = f"{display_path(struct.place.path)}:{struct.line}"
-    yield f"{paint(struct.name + arguments, 'bold')}  {kind}, {paint(where)}"
+    yield f"{paint(instance_name(struct), 'bold')}  {kind}, {paint(where)}"
     if struct.size is None:
         yield paint(f"Size unknown: {struct.unknown}.", "yellow")
     else:
-        padding = f"{struct.padding} of them padding" if struct.padding else "no padding"
-        yield f"{in_bytes(struct.size)}, {padding}, aligned to {struct.alignment}."
+        yield f"{measures(struct, struct.size)}."
     yield ""
     yield from _table(struct, paint)
     if byte_map := list(_byte_map(struct, paint)):
