@@ -89,6 +89,21 @@ def test_replays_in_one_kernel_do_not_share_their_suspect(lint):
     assert [each["replay"]["inputs"][0]["value"] for each in findings] == ["7", "9"]
 
 
+@pytest.mark.parametrize(
+    ("type", "limit", "verdict"),
+    [
+        ("int32_t", "INT32_MAX", Verdict.CONFIRMED),
+        ("int32_t", "UINT16_MAX", Verdict.CONFIRMED),
+        ("int64_t", "INT64_MAX", Verdict.CONFIRMED),
+        ("int32_t", "ONE_BLK_SIZE", Verdict.CONFIRMED),
+        ("int32_t", "UINT8_MAX + 0u", Verdict.REFUTED),
+    ],
+)
+def test_a_negative_input_is_below_a_signed_constant(tmp_path, type, limit, verdict):
+    source = MATMUL.format(f"if (n >= {limit}) {SET} if (n < 0)", "")
+    assert replay(tmp_path, source.replace("uint32_t", type)).verdict is verdict
+
+
 def test_a_replay_is_the_same_every_time(write, cli):
     write(TWINS["all trips but the last"][1])
     first, second = (cli("confirm", "--output-format", "json").out for _ in range(2))

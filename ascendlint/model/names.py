@@ -23,7 +23,7 @@ from ascendlint.model.values import (
 from ascendlint.project.scope import Bound, Found, Scope, Type
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Variable
-from ascendlint.syntax.integers import BOOL, UINT, ULONG
+from ascendlint.syntax.integers import BOOL, INT, UINT, ULONG, IntegerType, promoted
 from ascendlint.syntax.lower import parse_expression
 
 KEY = "TILING_KEY_VAR"
@@ -31,11 +31,11 @@ CUBE_CORE = Input("on the cube core", BOOL, 0, (0, 1))
 
 _SAME_TYPE = ("is_same", "is_same_v", "IsSameType")
 _ENUMERATOR = re.compile(r"DT_\w+|FORMAT_(?:N[DZ]|FRACTAL\w*|[NCDHW01]{3,})|PIPE_\w+")
-_SDK_CONSTANTS = {"AIV": 0, "AIC": 1, "ONE_BLK_SIZE": 32, "BLOCK_CUBE": 16}
-_SDK_CONSTANTS |= {f"EVENT_ID{id}": id for id in range(8)}
-_SDK_CONSTANTS |= {
-    f"{prefix}INT{bits}_MAX": (1 << (bits - (not prefix))) - 1
-    for prefix in ("", "U")
+_SDK_CONSTANTS = {"AIV": INT(0), "AIC": INT(1), "ONE_BLK_SIZE": INT(32), "BLOCK_CUBE": INT(16)}
+_SDK_CONSTANTS |= {f"EVENT_ID{id}": UINT(id) for id in range(8)}
+_SDK_CONSTANTS |= {  # those of the narrow types are `int`s
+    f"{prefix}{bits}_MAX": promoted(IntegerType(bits, signed))((1 << (bits - signed)) - 1)
+    for prefix, signed in (("INT", True), ("UINT", False))
     for bits in (8, 16, 32, 64)
 }
 
@@ -100,7 +100,7 @@ def _undeclared(frame: Frame, name: n.Name) -> Value:
     if last.name == KEY:
         return key(frame)
     if last.name in _SDK_CONSTANTS:
-        return constant(_SDK_CONSTANTS[last.name], ULONG if "64" in last.name else UINT)
+        return Number(_SDK_CONSTANTS[last.name])
     if last.name == "block_idx":
         return machine.read(Input("GetBlockIdx()", UINT, 0))
     if last.name.startswith("__specialisation") or trait.arguments is not None:
