@@ -177,6 +177,14 @@ def test_matmul_blocks_add_up_to_the_plain_product():
     assert product.plain()[0][0] == 1 * 1 + 2 * 4 + 3 * 3
 
 
+@pytest.mark.parametrize("script", ["IterateNBatch", "IterateNBatch<false> GetBatchTensorC"])
+def test_batches_with_no_workspace_show_no_right_value(script):
+    device = matmul()
+    drive(device, script)
+    _, picture = device.consequence(device.faults[0])
+    assert set(chain(*picture.actual)) - {"."} == {"?"}
+
+
 def has_each_tile_once(round):
     return not round.strays() and all(round.count(*tile) == 1 for tile in round.tiles())
 

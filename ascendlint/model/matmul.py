@@ -26,6 +26,7 @@ class Product(msgspec.Struct):
     fetched: list[Block | None] = []  # None: whatever memory held
     workspace: dict[int, Block] | None = None  # as captured by an asynchronous launch
     is_async: bool = False
+    is_astray: bool = False  # the cube wrote it to a null workspace
     iterations: int = 0
     visible: int = 0  # how many blocks the tokens taken so far vouch for
 
@@ -47,7 +48,8 @@ class Product(msgspec.Struct):
         for (row, column), block in zip(self.order, self.fetched, strict=False):
             for i in range(BASE):
                 for j in range(BASE):
-                    cells[row * BASE + i][column * BASE + j] = str(block[i][j]) if block else "?"
+                    value = str(block[i][j]) if block and not self.is_astray else "?"
+                    cells[row * BASE + i][column * BASE + j] = value
         return cells
 
 
@@ -106,6 +108,7 @@ class Matmul(Device):
             self.faults.append(Fault(request.place(), self, len(self.products) - 1))
         if is_async and not product.iterations:
             product.is_async, product.workspace = True, self._workspace
+            product.is_astray = self._workspace is None
             if self._workspace is not None:
                 self._workspace.update(enumerate(product.block(*at) for at in product.order))
             early = range(1, min(count, MAX_TOKENS - 1) + 1)
@@ -139,7 +142,7 @@ class Matmul(Device):
             cursor = len(product.fetched)
             if cursor < MAX_TOKENS:
                 self._take_token()
-            ready = product.workspace is not None and cursor < product.visible
+            ready = cursor < product.visible
             product.fetched.append((product.workspace or {}).get(cursor) if ready else None)
         elif 0 < product.iterations <= len(product.order):
             product.fetched += [None] * (product.iterations - len(product.fetched))
