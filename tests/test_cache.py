@@ -145,7 +145,48 @@ def test_a_link_whose_target_comes_or_goes_is_noticed(lint, write):
 def test_a_fresh_stamp_vouches_for_nothing(write, monkeypatch):
     write("")
     monkeypatch.setattr(stamps, "SETTLING_NANOSECONDS", 3600 * 10**9)
-    assert list(stamps.stamps(["example.cpp", ".", "absent"])) == [None, None, None]
+    assert stamps.stamps(["example.cpp", ".", "absent"]) == [stamps.NO_STAMP] * 3
+
+
+@pytest.fixture
+def second_process(monkeypatch):
+    monkeypatch.setattr(stamps, "_PATHS_WORTH_A_PROCESS", 0)
+
+
+def test_a_second_process_takes_the_stamps_while_this_one_works(second_process, monkeypatch):
+    paths, worked = [str(EXAMPLES), __file__, "absent"] * 9_000, []  # more than a pipe holds
+    expected, real, asked_here = stamps.stamps(paths), stamps.stamps, []
+    monkeypatch.setattr(stamps, "stamps", lambda paths: asked_here.append(1) or real(paths))
+    assert stamps.stamps_during(lambda: worked.append(1), paths) == expected
+    assert (worked, asked_here) == ([1], [])
+
+
+def no_process():
+    raise BlockingIOError
+
+
+@pytest.mark.parametrize("fork", [no_process, lambda real=os.fork: real() or os._exit(1)])
+def test_stamps_come_without_a_second_process_too(second_process, monkeypatch, fork):
+    monkeypatch.setattr(os, "fork", fork)
+    assert stamps.stamps_during(list, [__file__]) == stamps.stamps([__file__]) != [stamps.NO_STAMP]
+
+
+def test_an_interrupt_leaves_no_second_process_behind(second_process, monkeypatch):
+    def interrupted():
+        raise KeyboardInterrupt
+
+    children, fork = [], os.fork
+    monkeypatch.setattr(os, "fork", lambda: children.append(fork()) or children[-1])
+    with pytest.raises(KeyboardInterrupt):
+        stamps.stamps_during(interrupted, [__file__] * 20_000)
+    with pytest.raises(ChildProcessError):
+        os.waitpid(children[0], os.WNOHANG)
+
+
+def test_a_name_that_does_not_decode_is_kept(tmp_path):
+    kept, value = store.Store(str(tmp_path), "/project"), ["caf\udce9.h", -(2**63)]
+    kept.save("name", value)
+    assert kept.load("name") == value
 
 
 def test_a_fresh_checkout_of_the_same_text_is_warm(check, analysed, tmp_path):
@@ -263,7 +304,9 @@ def random_file(rng, outside):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("ASCENDLINT_EDIT_SEEDS", 4))))
-def test_warm_equals_cold_under_random_edits(seed, write, cli, tmp_path_factory):
+def test_warm_equals_cold_under_random_edits(seed, write, cli, tmp_path_factory, request):
+    if seed % 2:
+        request.getfixturevalue("second_process")
     rng, outside, reports = random.Random(seed), tmp_path_factory.mktemp("outside"), set()
     files = dict(random_file(rng, outside) for _ in range(25))
     write(files | {".git/HEAD": ""})

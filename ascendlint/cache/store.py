@@ -14,7 +14,10 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
+import msgspec
+
 from ascendlint import rules
+from ascendlint.patterns import is_within
 from ascendlint.saving import replacing
 from ascendlint.source import digest
 
@@ -46,7 +49,7 @@ class Store:
         try:
             with open(self._path(name), "rb", opener=_without_waiting) as file:
                 checksum, data = file.read(_CHECKSUM_BYTES), file.read()
-            return json.loads(data) if checksum == self._checksum(name, data) else None
+            return _decoded(data) if checksum == self._checksum(name, data) else None
         except (OSError, ValueError, TypeError, RecursionError):
             return None
 
@@ -77,6 +80,13 @@ class Store:
                 shutil.rmtree(other.path, ignore_errors=True)
 
 
+def _decoded(data: bytes) -> Any:
+    try:
+        return msgspec.json.decode(data)
+    except msgspec.DecodeError:  # twice as fast, but it refuses a name that did not decode
+        return json.loads(data)
+
+
 def _without_waiting(path: str, flags: int) -> int:
     """A pipe or a link to a device in place of an entry must not stall the run."""
     return os.open(path, flags | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0))
@@ -86,17 +96,20 @@ def _without_waiting(path: str, flags: int) -> int:
 def _version(*rule_folders: str) -> str:
     """Of the code itself: installs from git share a version number across commits."""
     package = os.path.dirname(os.path.dirname(__file__))
-    texts = [text for folder in (package, *rule_folders) for text in _modules_in(folder)]
-    return digest("\0".join([sys.version, *_parser_releases(), *texts]))
+    version = hashlib.sha256("\0".join([sys.version, *_parser_releases()]).encode())
+    for folder in package, *(each for each in rule_folders if not is_within(each, package)):
+        for module in _modules_in(folder):
+            version.update(b"\0" + module)
+    return version.hexdigest()
 
 
-def _modules_in(folder: str) -> Iterator[str]:
+def _modules_in(folder: str) -> Iterator[bytes]:
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(set(folders) - {"__pycache__"})
         for name in sorted(names):
             if name.endswith(".py") and not name.startswith("."):
                 with open(os.path.join(parent, name), "rb", buffering=0) as file:
-                    yield file.readall().decode()
+                    yield file.readall()
 
 
 def _parser_releases() -> Iterator[str]:

@@ -4,19 +4,28 @@ import os
 import time
 from typing import Any
 
-from ascendlint.cache.stamps import are_worth_saving, stamps
+from ascendlint.cache.stamps import NO_STAMP, Stamp, are_worth_saving, stamps, stamps_during
 from ascendlint.cache.store import Store
 from ascendlint.finding import Skip
 from ascendlint.project.folder import Listing, list_folder
 from ascendlint.project.walk import Walk
+from ascendlint.rules import all_rules
 from ascendlint.source import digest
 
 
-def known_walk(store: Store, root: str) -> Walk:
-    """The last walk, if every folder that it listed still shows the same. Else a new one."""
+def known_walk(store: Store, root: str, taken: dict[str, Stamp]) -> Walk:
+    """The last walk, if every folder that it listed still shows the same. Else a new one.
+
+    The stamps of its files are taken on the way, and added to `taken`.
+    """
     name = f"walk\n{os.path.realpath(root)}"
-    entry = store.load(name)
-    renewed = _renew_stamps(entry) if entry else None
+    renewed = None
+    if entry := store.load(name):
+        folders, files = entry["folders"], entry["files"]
+        # In a large project this takes about as long as loading the rules, which comes next.
+        current = stamps_during(all_rules, [*folders, *files])
+        taken.update(zip(files, current[len(folders) :], strict=True))
+        renewed = _renew_stamps(entry, current[: len(folders)])
     if renewed is None:
         entry = _walked(root)
     if renewed is None or are_worth_saving(renewed, len(entry["folders"])):
@@ -31,15 +40,15 @@ def known_walk(store: Store, root: str) -> Walk:
     )
 
 
-def _renew_stamps(entry: dict[str, Any]) -> int | None:
+def _renew_stamps(entry: dict[str, Any], current: list[Stamp]) -> int | None:
     """Gives their number, or None if a folder now shows something else."""
     folders, known, renewed = entry["folders"], entry["stamps"], 0
-    for index, stamp in enumerate(stamps(folders)):
-        if stamp is None or stamp != known[index]:
+    for index, stamp in enumerate(current):
+        if stamp == NO_STAMP or stamp != known[index]:
             listing = list_folder(folders[index])
             if _digest(listing) != entry["digests"][index]:
                 return None
-            if listing.is_plain and stamp is not None:
+            if listing.is_plain and stamp != NO_STAMP:
                 known[index] = stamp
                 renewed += 1
     return renewed
@@ -52,7 +61,7 @@ def _walked(root: str) -> dict[str, Any]:
     stamped = zip(listings.values(), stamps(listings, since=start), strict=True)
     return {
         "folders": list(listings),
-        "stamps": [stamp if listing.is_plain else None for listing, stamp in stamped],
+        "stamps": [stamp if listing.is_plain else NO_STAMP for listing, stamp in stamped],
         "digests": list(map(_digest, listings.values())),
         "files": sorted(walk.files),
         "inner roots": walk.inner_roots,

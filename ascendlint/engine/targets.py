@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from ascendlint.cache import KnownFiles, Results, Store, known_walk
+from ascendlint.cache import KnownFiles, Results, Stamp, Store, known_walk
 from ascendlint.engine.baseline_file import Baseline, read_baseline
 from ascendlint.errors import UserError
 from ascendlint.finding import Skip
@@ -47,12 +47,13 @@ def open_projects(paths: Sequence[str], flags: Flags) -> list[Target]:
     """One target for each project that has something to report on."""
     targets = []
     given = tuple(map(_readable, paths))
-    for tree in _discover(given, flags.cache_dir):
+    stamps: dict[str, Stamp] = {}
+    for tree in _discover(given, flags.cache_dir, stamps):
         settings = load_settings(tree.root, flags)
         reported = frozenset(path for path in tree.given if not settings.excludes(path))
         unreadable = tuple(skip for skip in tree.unreadable if not settings.excludes(skip.path))
         if reported or unreadable:
-            project, results = _open(tree, settings, flags.cache_dir)
+            project, results = _open(tree, settings, flags.cache_dir, stamps)
             baseline = None
             if settings.baseline:
                 baseline = read_baseline(settings.baseline, may_be_new=flags.baseline_may_be_new)
@@ -62,17 +63,19 @@ def open_projects(paths: Sequence[str], flags: Flags) -> list[Target]:
     return targets
 
 
-def _discover(paths: Sequence[str], cache_dir: str | None) -> list[Tree]:
+def _discover(paths: Sequence[str], cache_dir: str | None, stamps: dict[str, Stamp]) -> list[Tree]:
     if cache_dir is None:
         return discover(paths)
-    return discover(paths, lambda root: known_walk(Store(cache_dir, root), root))
+    return discover(paths, lambda root: known_walk(Store(cache_dir, root), root, stamps))
 
 
-def _open(tree: Tree, settings: Settings, cache_dir: str | None) -> tuple[Project, Results | None]:
+def _open(
+    tree: Tree, settings: Settings, cache_dir: str | None, stamps: dict[str, Stamp]
+) -> tuple[Project, Results | None]:
     if cache_dir is None:
         return Project(tree.root, tree.files, settings.build), None
     store = Store(cache_dir, tree.root)
-    files = KnownFiles(store, tree.files)
+    files = KnownFiles(store, tree.files, stamps)
     project = Project(tree.root, tree.files, settings.build, surveys=files.surveys)
     return project, Results(store, files, project)
 

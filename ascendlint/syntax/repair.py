@@ -17,37 +17,35 @@ _KEYWORD = (
 )
 _NAME = rf"(?!{_KEYWORD})[A-Za-z_]\w*\b"
 
-# Group 1 of each pattern is overwritten with the text, padded with blanks.
+# Group 1 of each pattern is overwritten with the text, padded with blanks. Most runs need none
+# of them, so they are not compiled ahead.
 _REWRITES = [
-    (re.compile(pattern), text)
-    for pattern, text in (
-        (r"(<<<[^;{}]*?>>>)", ""),  # a direct kernel launch
-        (r"(\[\s*(?:host\s*,\s*)?aicore\s*\])", ""),
-        (r"(\[\[\s*[a-z][^\[\]]*\]\])", ""),
-        (r"\b(PRI[diouxX](?:\d+|PTR|MAX))\b", ""),
-        (r"\b(template\s+(?:class|struct)\s[^;{}=]*>\s*;)", ""),  # an explicit instantiation
-        (r"\b(typeid)\s*\(", "sizeof"),
-        (r"\b__builtin_bit_cast\s*\(([^;{}(),]+),", "_"),  # a type as an argument
-        (r"(?:[=(,]|\breturn)\s*(typename)\s[\w:<> ]+\{", ""),  # `typename T::Size{}`
-        (r"(?:->|(?<!\d)\.)(\*)", ""),  # `object.*member`
-        (r"\b((?:\w+::)+)\*", ""),  # `int (Class::*member)()`
-        (r"->\s*(enum|struct)\b", ""),
-        (r"\benum (: )", "_:"),  # an underlying type but no name
-        (r"<\s*\w+\s*(\*)\s*\w+\s*>", "+"),  # `Int<ROWS * COLUMNS>` is no pointer
-        (r"\bnew\b[^;(){}\[]*?(\*+)\s*\[", ""),
-        (r"\bdelete\s*(\[\s*\])", ""),
-        (r"\busing\s+[\w:]+\s*(,[^;{}]*);", ""),
-        (r"\boperator\s*\(\)\s*(<[^;{}()]*>)", ""),
-        (r"\(\s*\*\s*\w*\)\s*([A-Z][A-Z0-9_]+)\s*;", "()"),  # a macro for a parameter list
-        # Macros for specifiers, whatever their spelling: `KERNEL void Run(int* RESTRICT out)`.
-        (
-            rf"(?m)(?:^|[;{{}}(,]|\binline\b)[ \t]*({_NAME})[ \t]+"
-            rf"(?=(?:inline|static|constexpr)\b|(?:const\s+)?{_NAME}(?:::\w+)*(?:<[^;{{}}]*?>)?"
-            rf"[ \t*&]+{_NAME})",
-            "",
-        ),
-        (rf"\*[ \t]*([A-Z][A-Z0-9_]+)[ \t]+{_NAME}", ""),
-    )
+    (r"(<<<[^;{}]*?>>>)", ""),  # a direct kernel launch
+    (r"(\[\s*(?:host\s*,\s*)?aicore\s*\])", ""),
+    (r"(\[\[\s*[a-z][^\[\]]*\]\])", ""),
+    (r"\b(PRI[diouxX](?:\d+|PTR|MAX))\b", ""),
+    (r"\b(template\s+(?:class|struct)\s[^;{}=]*>\s*;)", ""),  # an explicit instantiation
+    (r"\b(typeid)\s*\(", "sizeof"),
+    (r"\b__builtin_bit_cast\s*\(([^;{}(),]+),", "_"),  # a type as an argument
+    (r"(?:[=(,]|\breturn)\s*(typename)\s[\w:<> ]+\{", ""),  # `typename T::Size{}`
+    (r"(?:->|(?<!\d)\.)(\*)", ""),  # `object.*member`
+    (r"\b((?:\w+::)+)\*", ""),  # `int (Class::*member)()`
+    (r"->\s*(enum|struct)\b", ""),
+    (r"\benum (: )", "_:"),  # an underlying type but no name
+    (r"<\s*\w+\s*(\*)\s*\w+\s*>", "+"),  # `Int<ROWS * COLUMNS>` is no pointer
+    (r"\bnew\b[^;(){}\[]*?(\*+)\s*\[", ""),
+    (r"\bdelete\s*(\[\s*\])", ""),
+    (r"\busing\s+[\w:]+\s*(,[^;{}]*);", ""),
+    (r"\boperator\s*\(\)\s*(<[^;{}()]*>)", ""),
+    (r"\(\s*\*\s*\w*\)\s*([A-Z][A-Z0-9_]+)\s*;", "()"),  # a macro for a parameter list
+    # Macros for specifiers, whatever their spelling: `KERNEL void Run(int* RESTRICT out)`.
+    (
+        rf"(?m)(?:^|[;{{}}(,]|\binline\b)[ \t]*({_NAME})[ \t]+"
+        rf"(?=(?:inline|static|constexpr)\b|(?:const\s+)?{_NAME}(?:::\w+)*(?:<[^;{{}}]*?>)?"
+        rf"[ \t*&]+{_NAME})",
+        "",
+    ),
+    (rf"\*[ \t]*([A-Z][A-Z0-9_]+)[ \t]+{_NAME}", ""),
 ]
 _OPERATOR_CALL = re.compile(r"(?:\.|->)\s*(operator\s*(?:\(\)|[^\w\s(]+))")
 _ALIASED = re.compile(r"\busing\s+\w+\s*=\s*([^;{}]*[^;{}\s])\s*;")
@@ -60,7 +58,7 @@ _BRACED_DEFAULT = re.compile(r"=\s*(\{[^{};]*\})(?=\s*(?:,(?:[^;{}]|\{[^;{}]*\})
 def repair(masked: Mask) -> None:
     code = masked.current()
     for pattern, text in _REWRITES:
-        for match in pattern.finditer(code):
+        for match in re.finditer(pattern, code):
             masked.overwrite(*match.span(1), text)
     for match in _BRACED_DEFAULT.finditer(code):
         masked.overwrite(*match.span(1), '"'.ljust(len(match[1]) - 1) + '"')
