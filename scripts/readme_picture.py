@@ -16,12 +16,12 @@ ARGUMENTS = ["check", "op_kernel"]
 
 def main() -> None:
     output = subprocess.run(
-        [sys.executable, "-m", "ascendlint", *ARGUMENTS],
+        [sys.executable, "-m", "ascendlint", *ARGUMENTS, "--exit-zero", "--no-cache"],
         cwd=CHECKOUT / "examples" / "scaled_matmul",
-        env={**os.environ, "FORCE_COLOR": "1"},
-        capture_output=True,
+        env={**os.environ, "FORCE_COLOR": "1", "NO_COLOR": ""},
+        stdout=subprocess.PIPE,
         text=True,
-        check=False,
+        check=True,
     ).stdout
     console = Console(record=True, width=120, file=io.StringIO())
     console.print(Text.from_ansi(output.rstrip()))
