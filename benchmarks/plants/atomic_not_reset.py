@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from planting import Change, Plant
+from plants._files import shipped_paths
 
 from ascendlint.project import Operator
 
@@ -15,7 +16,6 @@ RESET = re.compile(
 
 
 def plants(operator: Operator) -> Iterator[Plant]:
-    for path in operator.files:
-        if not operator.project.unit_test_folder(path):
-            for statement in RESET.finditer(operator.project.file(path).code):
-                yield [Change(path, *statement.span(1))]
+    for path in shipped_paths(operator):
+        for statement in RESET.finditer(operator.project.file(path).code):
+            yield [Change(path, *statement.span(1))]

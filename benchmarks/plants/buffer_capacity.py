@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from planting import Change, Plant
+from plants._files import shipped_paths
 
 from ascendlint.project import Operator
 
@@ -12,10 +13,10 @@ NEXT_STATEMENT = re.compile(r";\s*[\w.>-]*")
 
 
 def plants(operator: Operator) -> Iterator[Plant]:
-    for path in operator.files:
+    for path in shipped_paths(operator):
         file = operator.project.file(path)
         is_plain = not re.search(r"Position::(?:[AB][12]|CO1|TSCM)|TBufPool", file.code)
-        if "op_kernel" in path and is_plain and not operator.project.unit_test_folder(path):
+        if "op_kernel" in path and is_plain:
             for one, other in pairwise(file.invocations("InitBuffer")):
                 if NEXT_STATEMENT.fullmatch(file.code, one.end, other.start):
                     lengths = (call.arguments[-1] for call in (one, other))

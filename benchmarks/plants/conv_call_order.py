@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from planting import Change, Plant
+from plants._files import code_by_path
 
 from ascendlint.project import Operator
 
@@ -12,7 +13,7 @@ RECEIVER = re.compile(r"(\w+)\.Set(?:OutBackprop|GradOutput)\(")
 
 
 def plants(operator: Operator) -> Iterator[Plant]:
-    codes = {path: operator.project.file(path).code for path in operator.files}
+    codes = code_by_path(operator)
     for name in sorted({name for code in codes.values() for name in RECEIVER.findall(code)}):
         for method in METHODS:
             call = re.compile(rf"(?:this->)?\b{name}\.{method}\s*\([^;]*(?=;)")

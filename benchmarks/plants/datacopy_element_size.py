@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from planting import Change, Plant
+from plants._files import code_by_path
 
 from ascendlint.project import Operator
 
@@ -13,7 +14,7 @@ LENGTH = re.compile(
 
 
 def plants(operator: Operator) -> Iterator[Plant]:
-    codes = {path: operator.project.file(path).code for path in operator.files}
+    codes = code_by_path(operator)
     if not any(re.search("DT_U?INT64|DT_DOUBLE", code) for code in codes.values()):
         for path, code in codes.items():
             if "op_kernel" in path and not operator.project.unit_test_folder(path):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from planting import Change, Plant
+from plants._files import code_by_path
 
 from ascendlint.project import Operator
 
@@ -12,7 +13,7 @@ PLANTED = "TPosition::VECIN, CubeFormat::ND"
 
 
 def plants(operator: Operator) -> Iterator[Plant]:
-    codes = {path: operator.project.file(path).code for path in operator.files}
+    codes = code_by_path(operator)
     places = [(path, found) for path, code in codes.items() for found in PLACE.finditer(code)]
     has_it = any("VECIN" in found[1] and "ND" in found[1] for _, found in places)
     if places and not has_it and any("Iterate<false>" in code for code in codes.values()):

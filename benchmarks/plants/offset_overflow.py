@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from planting import Change, Plant
+from plants._files import shipped_paths
 
 from ascendlint.project import Operator
 
@@ -13,7 +14,7 @@ PRODUCT = re.compile(
 
 
 def plants(operator: Operator) -> Iterator[Plant]:
-    for path in operator.files:
-        if "op_kernel" in path and not operator.project.unit_test_folder(path):
+    for path in shipped_paths(operator):
+        if "op_kernel" in path:
             for found in PRODUCT.finditer(operator.project.file(path).code):
                 yield [Change(path, *found.span(i), f"(uint32_t){found[i]}") for i in (1, 2)]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from planting import Change, Plant
+from plants._files import code_by_path
 
 from ascendlint.project import Operator
 
@@ -13,7 +14,7 @@ _STORE = re.compile(
 
 
 def plants(operator: Operator) -> Iterator[Plant]:
-    codes = {path: operator.project.file(path).code for path in operator.files}
+    codes = code_by_path(operator)
     kernel = " ".join(code for path, code in codes.items() if "/op_kernel/" in path)
     host = " ".join(codes[path] for path in operator.host_files)
     for path in operator.host_files:

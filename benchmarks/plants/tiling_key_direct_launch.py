@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from planting import Change, Plant
+from plants._files import kernel_paths
 
 from ascendlint.project import Operator
 
@@ -12,7 +13,7 @@ def plants(operator: Operator) -> Iterator[Plant]:
     file = operator.project.file
     added = [(p, call) for p in operator.host_files for call in file(p).invocations("OP_ADD")]
     unregister = [Change(path, call.start, call.end) for path, call in added]
-    for path in (path for path in operator.files if "/op_kernel/" in path):
+    for path in kernel_paths(operator):
         code = file(path).code
         entry = re.search(r"__global__[\w\s]*\bvoid\s+(\w+)", code)
         if entry and "TILING_KEY_IS" in code:

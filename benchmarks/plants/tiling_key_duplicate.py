@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from planting import Change, Plant
+from plants._files import kernel_paths
 
 from ascendlint.project import Operator
 
@@ -13,7 +14,7 @@ PAIR = re.compile(
 
 
 def plants(operator: Operator) -> Iterator[Plant]:
-    for path in (path for path in operator.files if "/op_kernel/" in path):
+    for path in kernel_paths(operator):
         code = operator.project.file(path).code
         for pair in PAIR.finditer(code):
             yield [Change(path, *pair.span(2), pair[1])]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from planting import Change, Plant
+from plants._files import kernel_paths
 
 from ascendlint.project import Operator
 
@@ -11,7 +12,7 @@ BRANCH = re.compile(r"else(\s+if\s*\(\s*TILING_KEY_IS\(\w+\)\s*\))\s*\{[^{}]*\}(
 
 
 def plants(operator: Operator) -> Iterator[Plant]:
-    for path in (path for path in operator.files if "/op_kernel/" in path):
+    for path in kernel_paths(operator):
         code = operator.project.file(path).code
         for last in list(BRANCH.finditer(code))[-1:]:
             yield [Change(path, *last.span(1))]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from planting import Change, Plant
+from plants._files import shipped_paths
 
 from ascendlint.project import Operator
 
@@ -10,8 +11,7 @@ OPERATORS = 45
 
 
 def plants(operator: Operator) -> Iterator[Plant]:
-    shipped = (path for path in operator.files if not operator.project.unit_test_folder(path))
-    for file in map(operator.project.file, shipped):
+    for file in map(operator.project.file, shipped_paths(operator)):
         for call in file.invocations("ASCENDC_TPL_(?:UINT|BOOL|DTYPE)_SEL")[:1]:
             yield [Change(file.path, call.end - 1, call.end - 1, ", 201")]
         for call in file.invocations("ASCENDC_TPL_(?:UINT|BOOL|DTYPE)_DECL")[:1]:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 
 from planting import Change, Plant
+from plants._files import shipped_paths
 
 from ascendlint.project import Operator
 
 
 def plants(operator: Operator) -> Iterator[Plant]:
-    shipped = (path for path in operator.files if not operator.project.unit_test_folder(path))
-    for file in map(operator.project.file, shipped):
+    for file in map(operator.project.file, shipped_paths(operator)):
         for call in file.invocations("REGISTER_TILING_DATA_CLASS"):
             if not re.search(r"_\d+$", call.arguments[0].text):
                 yield [Change(file.path, call.start, call.end)]
