@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def is_within(path: str, folder: str) -> bool:
     """Whether an absolute path is the folder or lies below it."""
-    return path == folder or path.startswith(os.path.join(folder, ""))
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
 class Patterns:

@@ -14,12 +14,12 @@ from ascendlint import rules
 from ascendlint.errors import Unanalysable, UserError
 from ascendlint.finding import Severity
 from ascendlint.patterns import Patterns
+from ascendlint.phrases import did_you_mean
 from ascendlint.project.chips import SOC_NAMES, Chip, chip_named
 from ascendlint.project.folder import settings_file_in
 from ascendlint.project.options import BuildOptions
 from ascendlint.project.walk import folders_upward
 from ascendlint.source import Source, digest
-from ascendlint.spelling import did_you_mean
 
 SEVERITIES = {severity.label: severity for severity in sorted(Severity, reverse=True)}
 

@@ -94,6 +94,14 @@ class Source(msgspec.Struct, frozen=True, dict=True):
     def offset(self, line: int, column: int) -> int:
         return self._line_starts[line - 1] + column - 1
 
+    def span(self, place: Place) -> tuple[int, int]:
+        return self.offset(place.line, place.column), self.offset(place.end_line, place.end_column)
+
+    def line_end(self, offset: int = 0) -> str:
+        """As the line of this offset ends, or else the first one."""
+        found = _LINE_END.search(self.text, offset) or _LINE_END.search(self.text)
+        return found[0] if found else "\n"
+
     def place(self, start: int, end: int) -> Place:
         first, last = self.line_of(start), self.line_of(end)
         starts = self._line_starts

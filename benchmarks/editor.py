@@ -19,8 +19,6 @@ from ascendlint.project.places import in_tests, side_folder
 from ascendlint.project.walk import discover
 from ascendlint.source import Source
 
-EDITS = 1
-
 
 class Client:
     def __init__(self) -> None:
@@ -31,22 +29,15 @@ class Client:
         self._send("initialized", {})
 
     def times(self, path: str) -> tuple[float, float]:
-        """Milliseconds to open a file, and the median for an edit of it."""
+        """Milliseconds to open a file, and for an edit of it."""
         uri, text = Path(path).as_uri(), Source.read(path).text
         document = {"uri": uri, "version": 0, "languageId": "cpp", "text": text}
         opening = self._time("didOpen", {"textDocument": document})
-        edits = [
-            self._time(
-                "didChange",
-                {
-                    "textDocument": {"uri": uri, "version": version},
-                    "contentChanges": [{"text": "// typed\n" * version + text}],
-                },
-            )
-            for version in range(1, EDITS + 1)
-        ]
+        changed = {"uri": uri, "version": 1}
+        changes = [{"text": "// typed\n" + text}]
+        edit = self._time("didChange", {"textDocument": changed, "contentChanges": changes})
         self._time("didClose", {"textDocument": {"uri": uri}})
-        return opening, statistics.median(edits)
+        return opening, edit
 
     def close(self) -> None:
         self._server.communicate()

@@ -70,6 +70,7 @@ from msgspec.structs import replace
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.flow import Call, Object, Protocol, Sight, Trace, traces, violations
 from ascendlint.flow.protocol import no_effect
+from ascendlint.phrases import counted
 from ascendlint.project import Operator
 from ascendlint.project.chips import A2
 from ascendlint.project.matmul_types import result_of
@@ -250,7 +251,7 @@ def _wrong_count(product: Product) -> Iterator[Finding]:
         product,
         Severity.ERROR if count > blocks else Severity.WARNING,
         product.fetches()[-1],
-        f"C has {blocks} blocks, but the kernel fetches {count}, so {effect}",
+        f"C has {counted(blocks, 'block')}, but the kernel fetches {count}, so {effect}",
         "call `GetTensorC` ceil(M / baseM) x ceil(N / baseN) times",
         "fetches",
     )

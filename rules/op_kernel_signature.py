@@ -73,6 +73,7 @@ from msgspec.structs import replace
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.opdef.entries import entries_named, entries_of, parameters_of, tiling_reads
 from ascendlint.opdef.launches import direct_launches
+from ascendlint.phrases import counted
 from ascendlint.project import Operator
 from ascendlint.project.kernel_builds import KernelBuild
 from ascendlint.project.unit import Unit
@@ -159,7 +160,7 @@ def _parameters(
     help = f"give it these parameters, in this order: {', '.join(passed)}"
     if not required <= len(passed) <= len(parameters):
         message = (
-            f"`{entry.name}` takes {len(parameters)} parameters, "
+            f"`{entry.name}` takes {counted(len(parameters), 'parameter')}, "
             f"but the build calls it with {len(passed)}, so it will fail"
         )
         yield _finding(build, unit.place(entry), message, help=help, symbol="count")

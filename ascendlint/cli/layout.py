@@ -9,8 +9,9 @@ from ascendlint.cli.output import complain, emit, use_colour
 from ascendlint.errors import UserError
 from ascendlint.layout import Struct
 from ascendlint.layout.listing import structs_named, tiling_structs
+from ascendlint.phrases import counted
 from ascendlint.report.layout import render_json, render_text
-from ascendlint.report.text import counted, display_path
+from ascendlint.report.text import display_path
 
 _HINT = (
     "A plain struct counts once a registration, a GET_TILING_DATA macro or GetTilingData<T> "

@@ -12,9 +12,10 @@ from ascendlint.cli.output import aside, complain, emit, use_colour
 from ascendlint.cli.progress import progress_bar
 from ascendlint.engine.baseline_file import read_baseline, write_baseline
 from ascendlint.engine.touched import narrowed
+from ascendlint.phrases import counted
 from ascendlint.report import Formats, statistics
 from ascendlint.report.summary import closing_lines
-from ascendlint.report.text import Painter, counted, display_path
+from ascendlint.report.text import Painter, display_path
 from ascendlint.settings import SEVERITIES
 
 

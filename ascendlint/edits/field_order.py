@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from ascendlint.edits.lines import ends_line, line_start, line_stop, span, starts_line
+from ascendlint.edits.lines import ends_line, line_start, line_stop, starts_line
 from ascendlint.edits.mirrors import is_read_by_hand
 from ascendlint.finding import Edit, Fix
 from ascendlint.layout import Struct
@@ -38,7 +38,7 @@ def _slots(file: SourceFile, struct: Struct) -> list[Span] | None:
     """The text that moves with each field. What lies between two slots stays where it is."""
     statements = []
     for field in struct.fields:
-        start, end = span(file, field.declaration)
+        start, end = file.source.span(field.declaration)
         semicolon = _SEMICOLON.match(file.code, end)
         statements.append((start, semicolon.end() if semicolon else end))
     first, last = statements[0][0], line_stop(file, statements[-1][1])

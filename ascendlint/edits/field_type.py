@@ -2,7 +2,6 @@
 
 import re
 
-from ascendlint.edits.lines import span
 from ascendlint.finding import Edit, Fix
 from ascendlint.layout import Category, Field, Form
 from ascendlint.layout.kernel_names import kernel_declares
@@ -25,7 +24,7 @@ def retype(operator: Operator, field: Field) -> Fix | None:
     if is_distinct and field.form is Form.ARRAY:
         return None  # the callers of its setter pass a pointer to the old type
     file = operator.project.file(field.place.path)
-    written = _TYPE.match(file.code, *span(file, field.declaration))
+    written = _TYPE.match(file.code, *file.source.span(field.declaration))
     if not written or "/" in file.source.text[slice(*written.span(1))]:
         return None  # a helper macro makes the field, or a comment stands in its type
     name = type.spelling.rpartition("::")[2]

@@ -1,17 +1,7 @@
 """Lines of a file, so that an edit looks like the text around it."""
 
-import re
-
 from ascendlint.finding import Edit
-from ascendlint.source import Place
 from ascendlint.syntax.file import SourceFile
-
-_LINE_END = re.compile(r"\r\n?|\n")
-
-
-def span(file: SourceFile, place: Place) -> tuple[int, int]:
-    offset = file.source.offset
-    return offset(place.line, place.column), offset(place.end_line, place.end_column)
 
 
 def insertion(file: SourceFile, offset: int, text: str) -> Edit:
@@ -41,6 +31,5 @@ def ends_line(file: SourceFile, offset: int) -> bool:
 
 def new_line_like(file: SourceFile, offset: int) -> str:
     """A line end and an indentation, both as on the line of `offset`."""
-    text, line = file.source.text, file.source.line_text(file.source.line_of(offset))
-    end = _LINE_END.search(text, offset) or _LINE_END.search(text)
-    return (end[0] if end else "\n") + line[: len(line) - len(line.lstrip(" \t"))]
+    line = file.source.line_text(file.source.line_of(offset))
+    return file.source.line_end(offset) + line[: len(line) - len(line.lstrip(" \t"))]

@@ -2,7 +2,7 @@
 
 import re
 
-from ascendlint.edits.lines import ends_line, insertion, line_stop, new_line_like, span, starts_line
+from ascendlint.edits.lines import ends_line, insertion, line_stop, new_line_like, starts_line
 from ascendlint.finding import Edit, Fix
 from ascendlint.flow import Violation
 from ascendlint.flow.graph import Act, Site
@@ -67,7 +67,7 @@ def _statement_of(call: Site) -> n.Node | None:
 
 def _is_written_out(body: Body, statement: n.Node) -> bool:
     """No macro makes either end of it, and no `#if` cuts it off from what governs it."""
-    file, (start, end) = body.file, span(body.file, body.place(statement))
+    file, (start, end) = body.file, body.file.source.span(body.place(statement))
     if body.macro_at(statement) or file.code[end - 1] not in ";}":
         return False
     first = skip_space_back(file.code, start) - 1 if _needs_braces(body, start) else start
@@ -81,7 +81,7 @@ def _owner(site: Site, statement: n.Node) -> str | None:
         return None
     if any(isinstance(node, n.Assign) for node in n.walk(call.callee.owner)):
         return None
-    start, end = span(body.file, body.place(call.callee))
+    start, end = body.file.source.span(body.place(call.callee))
     accesses = list(_ACCESS.finditer(body.file.code, start, end))
     if not accesses:
         return None
@@ -97,7 +97,7 @@ def _needs_braces(body: Body, start: int) -> bool:
 
 
 def _after(body: Body, statement: n.Node, text: str) -> tuple[Edit, ...]:
-    file, (start, end) = body.file, span(body.file, body.place(statement))
+    file, (start, end) = body.file, body.file.source.span(body.place(statement))
     if not _needs_braces(body, start):
         if not ends_line(file, end):
             return (insertion(file, end, f" {text}"),)

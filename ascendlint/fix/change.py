@@ -32,14 +32,10 @@ class Change:
             by_path[edit.place.path].append(edit)
         self.old = {path: Source(path, texts[path]) for path in by_path}
         self._splices = {
-            path: [(*self._span(edit.place), edit.text) for edit in edits]
+            path: [(*self.old[path].span(edit.place), edit.text) for edit in edits]
             for path, edits in by_path.items()
         }
         self.new = {path: Source(path, self._spliced(path)) for path in by_path}
-
-    def _span(self, place: Place) -> tuple[int, int]:
-        offset = self.old[place.path].offset
-        return offset(place.line, place.column), offset(place.end_line, place.end_column)
 
     def _spliced(self, path: str) -> str:
         text = self.old[path].text
@@ -51,7 +47,7 @@ class Change:
         """None if an edit wrote over it."""
         if place.path not in self.old:
             return place
-        (start, end), shift = self._span(place), 0
+        (start, end), shift = self.old[place.path].span(place), 0
         for first, last, text in self._splices[place.path]:
             if last <= start:
                 shift += len(text) - (last - first)

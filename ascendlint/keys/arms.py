@@ -91,9 +91,8 @@ def _only_declared(keys: Keys) -> dict[int, KeyUse]:
 
 
 def _is_statement(keys: Keys, use: KeyUse) -> bool:
-    file, place = keys.unit.project.file(use.place.path), use.place
-    start = file.source.offset(place.line, place.column)
-    end = file.source.offset(place.end_line, place.end_column)
+    file = keys.unit.project.file(use.place.path)
+    start, end = file.source.span(use.place)
     return (
         file.code.startswith(KEY_TESTS, start)
         and previous_character(file.code, start) in ";{}"

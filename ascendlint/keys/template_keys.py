@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import msgspec
 from msgspec.structs import replace
 
+from ascendlint.phrases import counted
 from ascendlint.project.macro_calls import MacroCall, macro_calls
 from ascendlint.project.memo import once
 from ascendlint.project.scope import Scope
@@ -178,7 +179,7 @@ def _spread(values: Sequence[Value]) -> Sequence[Value] | None:
         raise _Misread("its values must follow `ASCENDC_TPL_UI_LIST`, `_UI_RANGE` or `_UI_MIX`")
     mode, count, *rest = numbers
     if len(rest) < 2 * count:
-        raise _Misread(f"it announces {count} ranges, and gives {len(rest) // 2}")
+        raise _Misread(f"it announces {counted(count, 'range')}, and gives {len(rest) // 2}")
     pairs = list(zip(rest[: 2 * count : 2], rest[1 : 2 * count : 2], strict=True))
     if sum(max(last - first, 0) for first, last in pairs) > MAX_RANGE:
         return None

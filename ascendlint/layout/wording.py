@@ -1,12 +1,13 @@
 """Phrases about layouts that findings and reports share."""
 
 from ascendlint.layout.records import Struct
+from ascendlint.phrases import counted
 
 SHORTEST_RANGE = 5
 
 
 def in_bytes(count: int) -> str:
-    return "1 byte" if count == 1 else f"{count} bytes"
+    return counted(count, "byte")
 
 
 def order_of(best: Struct, original: Struct) -> str:

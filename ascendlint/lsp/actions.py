@@ -1,6 +1,5 @@
 """Code actions: apply a finding's fix, or suppress it."""
 
-import re
 from collections.abc import Iterator
 
 from lsprotocol import types
@@ -51,6 +50,5 @@ def _suppression(finding: Finding, source: Source) -> Edit:
             Place(source.path, line, column, line, column), f"/* NOLINT({finding.rule}) */ "
         )
     indent = before[: len(before) - len(before.lstrip())]
-    line_end = found[0] if (found := re.search(r"\r\n?|\n", source.text)) else "\n"
-    text = f"{indent}// NOLINTNEXTLINE({finding.rule}){line_end}"
+    text = f"{indent}// NOLINTNEXTLINE({finding.rule}){source.line_end()}"
     return Edit(Place(source.path, line, 1, line, 1), text)

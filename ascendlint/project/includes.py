@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TypeVar
 
+from ascendlint.patterns import is_within
 from ascendlint.project import sdk
 from ascendlint.project.ledger import Ledger, Question
-from ascendlint.project.places import HOST, KERNEL, in_tests, inside, parent, side_folder
+from ascendlint.project.places import HOST, KERNEL, in_tests, parent, side_folder
 from ascendlint.project.survey import Survey
 
 # Installing an operator drops these folders, and kernels include one another by installed paths.
@@ -135,7 +136,7 @@ class Includes:
         if "test" not in path:
             return True
         shared = os.path.commonpath((includer, path))
-        return not in_tests(path, shared if inside(shared, self._root) else self._root)
+        return not in_tests(path, shared if is_within(shared, self._root) else self._root)
 
 
 def _distance(includer: str, path: str) -> tuple[int, bool, int]:

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 import msgspec
 
+from ascendlint.patterns import is_within
+
 HOST, KERNEL = "op_host", "op_kernel"
 
 _IN_HOST, _IN_KERNEL = (os.sep + side + os.sep for side in (HOST, KERNEL))
@@ -56,11 +58,7 @@ def parent(path: str) -> str:
 
 def folders(path: str, root: str) -> list[str]:
     """The names of the folders between the project's root and a file."""
-    return path[len(root) :].strip(os.sep).split(os.sep)[:-1] if inside(path, root) else []
-
-
-def inside(path: str, folder: str) -> bool:
-    return path.startswith(folder.rstrip(os.sep) + os.sep)
+    return path[len(root) :].strip(os.sep).split(os.sep)[:-1] if is_within(path, root) else []
 
 
 def in_tests(path: str, root: str) -> bool:

@@ -20,7 +20,7 @@ MACRO = re.compile(
 # Defined only when a kernel is compiled for the CPU, to be debugged or unit-tested.
 CPU_TEST_MACROS = frozenset({"__CCE_KT_TEST__", "__CCE_UT_TEST__", "ASCENDC_CPU_DEBUG"})
 
-# Sizes of the built-in types that are not integers. Each is aligned to its size.
 ABORTS = ("Trap", "trap")  # they end the kernel with an exception
 
+# Sizes of the built-in types that are not integers. Each is aligned to its size.
 FLOAT_SIZES = {"half": 2, "bfloat16_t": 2, "float": 4, "double": 8}

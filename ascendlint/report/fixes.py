@@ -2,7 +2,7 @@
 
 from ascendlint.engine import Result
 from ascendlint.finding import Fix
-from ascendlint.report.text import counted
+from ascendlint.phrases import counted
 
 
 def offer(fix: Fix) -> str:

@@ -3,8 +3,9 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ascendlint.engine import Result
+from ascendlint.phrases import counted
 from ascendlint.report.plain import told
-from ascendlint.report.text import counted, display_path, location, printable
+from ascendlint.report.text import display_path, location, printable
 
 _NOT_XML = {0xFFFE: r"\ufffe", 0xFFFF: r"\uffff"}  # `printable` escapes the others
 

@@ -7,7 +7,8 @@ from string import ascii_letters
 
 from ascendlint.layout import Field, Form, Struct, best_order
 from ascendlint.layout.wording import in_bytes, order_of, saving
-from ascendlint.report.text import Painter, counted, display_path
+from ascendlint.phrases import counted
+from ascendlint.report.text import Painter, display_path
 
 ROW_BYTES, WORD_BYTES = 32, 8
 

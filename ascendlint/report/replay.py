@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from ascendlint.finding import Picture, Replay, Verdict
+from ascendlint.phrases import counted
 from ascendlint.report.sources import Reader, code_at
-from ascendlint.report.text import Painter, counted, location, printable
+from ascendlint.report.text import Painter, location, printable
 
 VERDICT_STYLES = {
     Verdict.CONFIRMED: "bold magenta",

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from ascendlint.engine import Result
 from ascendlint.finding import Severity, Verdict
+from ascendlint.phrases import counted
 from ascendlint.report.fixes import fix_counts
-from ascendlint.report.text import SEVERITY_STYLES, Painter, counted, display_path
+from ascendlint.report.text import SEVERITY_STYLES, Painter, display_path
 
 
 def closing_lines(result: Result, paint: Painter) -> Iterator[str]:

@@ -39,10 +39,6 @@ def location(place: Place) -> str:
     return f"{display_path(place.path)}:{place.line}:{place.column}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
-
-
 class Painter(msgspec.Struct, frozen=True):
     """Makes any text printable, and gives it a rich style if colour is on. It reads no markup."""
 

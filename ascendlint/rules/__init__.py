@@ -11,8 +11,8 @@ import msgspec
 
 from ascendlint.errors import UserError
 from ascendlint.finding import Finding, Skip
+from ascendlint.phrases import did_you_mean
 from ascendlint.project import Operator
-from ascendlint.spelling import did_you_mean
 
 # A wheel holds the rule modules in this folder; a checkout keeps them at its top.
 _checkout = Path(__file__).resolve().parents[2]

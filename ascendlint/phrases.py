@@ -1,6 +1,10 @@
-"""Hints for mistyped names."""
+"""Bits of English that messages of every kind need."""
 
 from collections.abc import Iterable
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
