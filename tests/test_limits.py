@@ -7,6 +7,7 @@ import pytest
 
 from ascendlint import source
 from ascendlint.flow import calls, frame, states
+from ascendlint.opdef import reach
 from ascendlint.project import bodies, preprocess
 from ascendlint.rules import all_rules
 from ascendlint.syntax import macros, nesting, scan
@@ -212,6 +213,17 @@ def test_a_host_whose_search_is_given_up_is_listed_once(lint, helpers, limit):
     )
 
 
+@pytest.mark.parametrize(("count", "found", "skipped"), [(12, 1, 0), (13, 0, 1)])
+def test_instantiations_past_the_limit_are_listed(lint, count, found, skipped):
+    kernel = (
+        f"template <int N> void Copy() {{ if constexpr (N == {count}) DataCopyPad(a, b, c); }}\n"
+        f"__global__ __aicore__ void many() {{ {lines('Copy<{next}>();', count)} }}"
+    )
+    report = lint(kernel, "--soc", "ascend310p", "--select", "api-unsupported-chip")
+    assert len(report["findings"]) == found
+    assert reasons(report).count("`Copy` are not all checked: it has more instant") == skipped
+
+
 def test_a_rule_that_runs_out_of_stack_is_listed_as_unfinished(lint, monkeypatch):
     def endless(operator, pattern):  # with `*args`, Python 3.13.0 misses its recursion limit
         endless(operator, pattern)
@@ -237,5 +249,6 @@ def test_the_page_states_the_limits():
         "Nesting of includes": preprocess.MAX_INCLUDE_DEPTH,
         "Nesting of kernel calls": calls.MAX_CALL_DEPTH,
         "Repeats of one call or member": frame.MAX_REPEATS,
+        "Instantiations of one function": reach.MAX_INSTANCES,
     }.items():
         assert stated[what] == f"{limit:,}"

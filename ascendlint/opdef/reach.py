@@ -105,13 +105,21 @@ class _Search:
                 visit.callee,
                 *(t.inside for types in visit.arguments for t in types if t.inside),
             )
-            if key not in seen and instances[function] < MAX_INSTANCES:
-                seen.add(key)
-                instances[function] += 1
-                try:
-                    yield from _Walk(self, visit, self.unit.body(function)).found
-                except Unreadable as failure:
-                    yield failure.skip
+            if key in seen:
+                continue
+            seen.add(key)
+            instances[function] += 1
+            if instances[function] > MAX_INSTANCES:
+                reason = (
+                    f"the SDK calls of `{function.name}` are not all checked: "
+                    f"it has more instantiations than the limit of {MAX_INSTANCES}"
+                )
+                yield Skip.at(self.unit.place(function), reason)
+                continue
+            try:
+                yield from _Walk(self, visit, self.unit.body(function)).found
+            except Unreadable as failure:
+                yield failure.skip
 
 
 class _Here(msgspec.Struct):
