@@ -27,6 +27,7 @@ _KEYS = (
     *("select", "extend-select", "ignore", "exclude", "fail-on", "confirm"),
     *("include-dirs", "defines", "soc", "severity", "per-file-ignores", "baseline"),
 )
+_TABLE = "[tool.ascendlint]"
 _DEFINE = re.compile(r"([A-Za-z_]\w*)(?:=(.*))?", re.S)
 
 
@@ -60,6 +61,7 @@ class Settings(msgspec.Struct, frozen=True, dict=True):
     severities: Mapping[str, Severity] = {}
     per_file_ignores: tuple[tuple[Patterns, frozenset[str]], ...] = ()
     baseline: str | None = None
+    notices: tuple[str, ...] = ()  # what the user asked for in vain
 
     @cached_property
     def fingerprint(self) -> str:
@@ -82,20 +84,28 @@ def load_settings(root: str, flags: Flags) -> Settings:
     path = flags.config or next(filter(None, map(settings_file_in, folders_upward(root))), None)
     if path:
         with _errors_under(path):
-            settings = _with_table(settings, _read_table(path), _folder_of(path))
+            table, unread = _read_table(path)
+            settings = _with_table(settings, table, _folder_of(path))
+        notices = [
+            *settings.notices,
+            *(f"`{key}` is outside {_TABLE}, and unused" for key in unread),
+        ]
+        settings = replace(settings, notices=tuple(f"{path}: {each}" for each in notices))
     return _with_flags(settings, flags)
 
 
 def _with_table(settings: Settings, table: dict[str, object], folder: str) -> Settings:
-    enabled, build = settings.rules, settings.build
+    enabled, build, notices = settings.rules, settings.build, settings.notices
     extra = ignored = frozenset[str]()
     for key, value in table.items():
         with _errors_under(key):
             match key:
                 case "select":
                     enabled = rules.selected_by(_strings(value))
+                    notices += _idle_prefixes(_strings(value))
                 case "extend-select":
                     extra = rules.selected_by(_strings(value))
+                    notices += _idle_prefixes(_strings(value))
                 case "ignore":
                     ignored = rules.matching(_strings(value))
                 case "exclude":
@@ -123,7 +133,7 @@ def _with_table(settings: Settings, table: dict[str, object], folder: str) -> Se
                     settings = replace(settings, baseline=_absolute(folder, [_path(value)])[0])
                 case _:
                     raise UserError(f"unknown setting{did_you_mean(key, _KEYS)}")
-    return replace(settings, rules=(enabled | extra) - ignored, build=build)
+    return replace(settings, rules=(enabled | extra) - ignored, build=build, notices=notices)
 
 
 def _with_flags(settings: Settings, flags: Flags) -> Settings:
@@ -137,11 +147,21 @@ def _with_flags(settings: Settings, flags: Flags) -> Settings:
         confirm=settings.confirm if flags.confirm is None else flags.confirm,
         baseline=None if flags.no_baseline else baseline,
         exclude=(*settings.exclude, *map(_shell_pattern, flags.exclude)),
+        notices=settings.notices + _idle_prefixes(flags.select or ()),
         build=BuildOptions(
             include_dirs=_absolute(os.getcwd(), flags.include_dirs) + build.include_dirs,
             defines=tuple(dict(build.defines + _defines(flags.defines)).items()),
             chips=_chips(flags.socs) or build.chips,
         ),
+    )
+
+
+def _idle_prefixes(selectors: Iterable[str]) -> tuple[str, ...]:
+    return tuple(
+        f"`{each}` selects no rule: one that is off by default needs its full name, "
+        f"such as `{min(rules.matching([each]))}`"
+        for each in selectors
+        if not rules.selected_by([each])
     )
 
 
@@ -153,14 +173,15 @@ def _errors_under(heading: str) -> Iterator[None]:
         raise UserError(f"{heading}: {error}") from error
 
 
-def _read_table(path: str) -> dict[str, object]:
+def _read_table(path: str) -> tuple[dict[str, object], list[str]]:
+    """The settings, and the keys that look like settings but lie outside their table."""
     document = _parse_toml(re.sub(r"\r\n?", "\n", Source.read(path).text))
     if "tool" not in document and os.path.basename(path) != "pyproject.toml":
-        return document
+        return document, []
     tools = _table(document.get("tool", {}))
     if "ascendlint" not in tools:
-        raise UserError("there is no [tool.ascendlint] table")
-    return _table(tools["ascendlint"])
+        raise UserError(f"there is no {_TABLE} table, which a file with [tool] tables needs")
+    return _table(tools["ascendlint"]), [key for key in document if key in _KEYS]
 
 
 def _parse_toml(text: str) -> dict[str, object]:

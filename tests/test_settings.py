@@ -37,6 +37,29 @@ def test_selection(lint, settings, flags, expected):
     assert column(report, "rule") == [f"probe-{name}" for name in expected.split()]
 
 
+IDLE = "`probe-p` selects no rule: one that is off by default needs its full name, such as"
+
+
+@pytest.mark.parametrize(
+    ("settings", "flags", "notice"),
+    [
+        ("", "--select probe-f,probe-p", f"ascendlint: {IDLE}"),
+        ("", "--select probe-f,probe-p --diff", f"ascendlint: {IDLE}"),
+        ('extend-select = ["probe-p"]', "", f"ascendlint.toml: {IDLE}"),
+        ("ignore = []\n[tool.ascendlint]", "", "`ignore` is outside [tool.ascendlint], and unused"),
+    ],
+)
+def test_a_setting_without_effect_is_named(write, cli, settings, flags, notice):
+    write({"a.cpp": "", "ascendlint.toml": settings})
+    outcome = cli(*flags.split())
+    assert (outcome.code, outcome.err.count(notice)) == (0, 1)
+
+
+def test_a_prefix_with_one_default_rule_needs_no_notice(write, cli):
+    write({"a.cpp": ""})
+    assert cli("--select", "probe,probe-picky").err == ""
+
+
 def test_settings_are_found_upward_past_the_root(lint):
     files = {"pyproject.toml": '[tool.ascendlint]\nignore = ["probe-fault"]', "p/.git": ""}
     assert column(lint(files | {"p/a/x.h": EVERYTHING}, "p/a"), "rule") == ["probe-doubt"]

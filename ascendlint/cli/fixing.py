@@ -6,7 +6,7 @@ import os
 from msgspec.structs import replace
 
 from ascendlint.cli import EXIT_CLEAN, EXIT_FINDINGS, EXIT_TROUBLE
-from ascendlint.cli.linting import complain_of_failures, lint, open_targets
+from ascendlint.cli.linting import complain_of_trouble, lint, open_targets
 from ascendlint.cli.output import complain, emit
 from ascendlint.cli.progress import progress_bar
 from ascendlint.engine import Result, run
@@ -44,7 +44,7 @@ def show_diff(arguments: argparse.Namespace) -> int:
     settled = {*plan.fixed, *plan.refused}
     rest = Result(findings=[f for f in result.findings if f not in settled], fixed=len(plan.fixed))
     complain(fix_counts(rest, "Would fix"))
-    complain_of_failures(result)
+    complain_of_trouble(result)
     if result.failures:
         return EXIT_TROUBLE
     return EXIT_FINDINGS if patch and not arguments.exit_zero else EXIT_CLEAN

@@ -95,13 +95,15 @@ def conclude(result: engine.Result, arguments: argparse.Namespace, formats: Form
     if arguments.write_baseline:
         result = _accept(result, arguments.write_baseline)
     _report(result, arguments, formats)
-    complain_of_failures(result)
+    complain_of_trouble(result)
     if result.failures:
         return EXIT_TROUBLE
     return EXIT_FINDINGS if result.blocking and not arguments.exit_zero else EXIT_CLEAN
 
 
-def complain_of_failures(result: engine.Result) -> None:
+def complain_of_trouble(result: engine.Result) -> None:
+    for notice in dict.fromkeys(result.notices):
+        complain(notice)
     for failure in result.failures:
         where = display_path(failure.path)
         complain(f"internal error: {failure.step} failed on {where}: {failure.error}")

@@ -23,6 +23,7 @@ class Result(msgspec.Struct):
     suppressed: list[tuple[Finding, Suppression]] = []
     skipped: list[Skip] = []
     failures: list[Failure] = []
+    notices: list[str] = []  # about the settings
     baseline: Comparison = msgspec.field(default_factory=Comparison)
     fixed: int | None = None  # the findings that `--fix` mended; None without it
     changed_since: str | None = None  # the ref that narrowed the run

@@ -50,6 +50,7 @@ def result_of(projects: Iterable[tuple[Target, Sequence[Analysis]]]) -> Result:
 def _add_project(result: Result, target: Target, analyses: Sequence[Analysis]) -> None:
     result.files += len(target.reported)
     result.skipped += target.unreadable
+    result.notices += target.settings.notices
     for analysis in analyses:
         result.skipped += analysis.skipped
         result.failures += analysis.failures
