@@ -6,7 +6,7 @@ import textwrap
 import pytest
 
 from ascendlint.keys.built import Keys
-from ascendlint.project import Project
+from ascendlint.project import Project, mentions
 from ascendlint.project.chips import A2, CHIPS, chip_named
 from ascendlint.project.operator import snake_case
 from ascendlint.project.options import BuildOptions
@@ -64,6 +64,22 @@ def test_includes_are_resolved_with_no_build_system(project, spelling, expected)
     found = project(dict.fromkeys(names.split(), ""))
     resolved = found.includes.resolve(at(found, "add/op_kernel/add.cpp"), spelling)
     assert resolved == (expected and at(found, expected))
+
+
+@pytest.mark.parametrize("searches", [0, 9], ids=["indexed", "searched"])
+def test_includers_are_found_by_the_whole_file_name(project, monkeypatch, searches):
+    monkeypatch.setattr(mentions, "SEARCHES_WORTH_AN_INDEX", searches)
+    spellings = {
+        "a.cpp": ["util.h"],
+        "b.cpp": [],
+        "c.cpp": ["my_util.h", "util.h.inc"],
+        "d.cpp": ["other.h", "inc/util.h", "util.h"],
+        "e.cpp": ["util.h"],
+    }
+    files = {name: "".join(f'#include "{s}"\n' for s in each) for name, each in spellings.items()}
+    found = project({**files, "inc/util.h": "", "my_util.h": ""})
+    includers = found.includes.includers(at(found, "inc/util.h"))
+    assert relative(found, includers) == ["a.cpp", "d.cpp", "e.cpp"]
 
 
 def test_a_search_folder_settles_a_tie(project, tmp_path):

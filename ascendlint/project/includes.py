@@ -8,6 +8,7 @@ from typing import TypeVar
 from ascendlint.patterns import is_within
 from ascendlint.project import sdk
 from ascendlint.project.ledger import Ledger, Question
+from ascendlint.project.mentions import Mentions
 from ascendlint.project.places import HOST, KERNEL, in_tests, parent, side_folder
 from ascendlint.project.survey import Survey
 
@@ -45,14 +46,9 @@ class Includes:
         self._ledger = ledger
         self._root, self._surveys, self._search = root, surveys, search
         self._by_name: dict[str, list[str]] = defaultdict(list)
-        self._spellings: dict[str, list[str]] = defaultdict(list)  # by the name that they end in
-        self._mentions: dict[str, list[str]] = defaultdict(list)  # the files with each spelling
-        for path, found in surveys.items():
+        for path in surveys:
             self._by_name[path.rpartition(os.sep)[2]].append(path)
-            for spelling in found.includes:
-                self._mentions[spelling].append(path)
-        for spelling in self._mentions:
-            self._spellings[spelling.rpartition("/")[2]].append(spelling)
+        self._mentions = Mentions(surveys)
         self._endings: dict[str, list[str]] = {}
         self._links: dict[str, dict[str, str | None]] = {}
         self._includers: dict[str, list[str]] = {}
@@ -77,13 +73,8 @@ class Includes:
     def includers(self, path: str) -> list[str]:
         self._ledger.note(Question.INCLUDERS, path)
         if path not in self._includers:
-            spellings = self._spellings.get(path.rpartition(os.sep)[2], ())
-            users = {
-                other
-                for spelling in spellings
-                for other in self._mentions[spelling]
-                if self._links_of(other)[spelling] == path
-            }
+            mentions = self._mentions.of(path.rpartition(os.sep)[2])
+            users = {other for other, name in mentions if self._links_of(other)[name] == path}
             self._includers[path] = sorted(users)
         return self._includers[path]
 

@@ -35,10 +35,12 @@ class Project:
         self._index(surveys or {path: survey(self._read(path).source.text) for path in files})
 
     def _index(self, surveys: dict[str, Survey]) -> None:
-        surveys = {path: surveys[path] for path in sorted(surveys)}
+        paths = sorted(surveys)
+        if paths != list(surveys):
+            surveys = {path: surveys[path] for path in paths}
         self.surveys = Surveys(surveys, self.ledger)
         self.includes = Includes(self.root, surveys, self.options.include_dirs, self.ledger)
-        self._folders = places.Folders(list(surveys))
+        self._folders = places.Folders(paths)
         self._struct_files: dict[str, list[str]] = defaultdict(list)
         for path, found in surveys.items():
             if found.macro_structs:

@@ -1,7 +1,8 @@
 """The little that is read from every file of a project, to know which files matter."""
 
 import re
-from typing import NamedTuple
+
+import msgspec
 
 from ascendlint.syntax.scan import may_be_commented, scan
 
@@ -13,12 +14,16 @@ _PATTERNS = (  # each with the text that it starts with
 )
 
 
-class Survey(NamedTuple):
+class Survey(msgspec.Struct, frozen=True, gc=False):
     """Comments do not count, but code that an `#if` leaves out does."""
 
-    includes: tuple[str, ...]
+    include_lines: str  # one text, since every run loads this for every file
     macro_structs: tuple[str, ...]
     has_entry: bool
+
+    @property
+    def includes(self) -> list[str]:
+        return self.include_lines.split("\n")[:-1]
 
 
 def survey(text: str) -> Survey:
@@ -29,7 +34,7 @@ def survey(text: str) -> Survey:
     if is_in_doubt:  # a scan costs too much to be made of every file
         includes, structs, entries = _matches(scan(text).uncommented)
     names = tuple(match[1] for match in structs if match[1])
-    return Survey(tuple(match[1] for match in includes), names, bool(entries))
+    return Survey("".join(f"{match[1]}\n" for match in includes), names, bool(entries))
 
 
 def _matches(text: str) -> list[list[re.Match[str]]]:
