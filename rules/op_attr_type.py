@@ -106,8 +106,9 @@ class _Fault(msgspec.Struct, frozen=True):
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:
     definitions = {definition.type: definition for definition in operator.definitions}
-    roles = HostRoles(operator)
-    reads = list(attribute_reads(operator)) if definitions else []
+    if not definitions or not operator.if_reported(operator.host_files):
+        return
+    roles, reads = HostRoles(operator), list(attribute_reads(operator))
     known = [read for read in reads if isinstance(read, AttrRead)]
     for read in reads:
         if isinstance(read, Skip):

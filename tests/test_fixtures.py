@@ -21,6 +21,7 @@ from pathlib import Path
 
 import pytest
 
+from ascendlint.project.folder import is_source
 from ascendlint.rules import all_rules
 from ascendlint.source import Source
 
@@ -106,6 +107,23 @@ def test_case(case, lint, cli):
         assert checked == [each for each in report["findings"] if each["verdict"] != "refuted"]
     if problems := list(mismatches(expected, report)):
         pytest.fail("\n".join(problems), pytrace=False)
+
+
+@pytest.mark.parametrize(
+    "case", [case for case in CASES if case.is_dir()], ids=lambda c: f"{c.parent.name}/{c.name}"
+)
+def test_a_file_alone_gets_its_part_of_the_whole(case, lint):
+    files = files_of(case)
+    flags = "--no-confirm", "--select", case.parent.name, *expectations_in(files).flags
+    whole = lint({**files, ".git/HEAD": ""}, *flags)
+    for path in filter(is_source, files):
+        alone = lint({}, path, *flags)
+        assert alone["skipped"] == [skip for skip in whole["skipped"] if skip["path"] == path]
+        assert alone["findings"] == [
+            finding
+            for finding in whole["findings"]
+            if any(each["path"] == path for each in (finding, *finding["notes"]))
+        ]
 
 
 def test_the_harness_checks_verdicts(lint):

@@ -1,6 +1,8 @@
-"""The wording of the queue rules, which their fixtures do not compare."""
+"""What the fixtures of the queue rules do not compare: their wording, and the work they do."""
 
 import pytest
+
+from ascendlint.flow import resources
 
 NINE_BUFFERS = """
 __global__ __aicore__ void crowded() {
@@ -20,3 +22,13 @@ __global__ __aicore__ void crowded() {
 def test_the_lower_limit_of_event_ids_names_its_chip(lint, socs, limit):
     [finding] = lint(NINE_BUFFERS, "--select", "queue-protocol", "--soc", socs)["findings"]
     assert finding["message"].endswith(f"more buffers than the {limit}")
+
+
+@pytest.mark.parametrize(("named", "graphs"), [("tiling.cpp", 0), ("shared.h", 1)])
+def test_a_host_file_needs_no_graph_unless_a_kernel_includes_it(lint, monkeypatch, named, graphs):
+    built = []
+    monkeypatch.setattr(resources, "build_roots", lambda context: built.append(context) or [])
+    kernel = '#include "../op_host/shared.h"' + NINE_BUFFERS
+    files = {"op_kernel/crowded.cpp": kernel, "op_host/tiling.cpp": "", "op_host/shared.h": ""}
+    lint(files, f"op_host/{named}", "--soc", "ascend910b")
+    assert len(built) == graphs

@@ -32,7 +32,7 @@ class Analysis(msgspec.Struct):
 def analyse(target: Target, folder: str) -> Analysis:
     project, analysis = target.project, Analysis(folder=folder)
     project.release()
-    operator = project.operator(folder)
+    operator = project.operator(folder, target.reported)
     for path in operator.files:
         if path in target.reported:
             with _surviving(analysis, path, "parsing"):

@@ -48,10 +48,10 @@ _RECORDED = Protocol(
 
 def resource_roots(operator: Operator, *patterns: str) -> Iterator[tuple[Unit, Root | Skip]]:
     """Of the kernel files that match each pattern. A root's `trace` has the calls named above."""
-    for path in operator.roots_mentioning(*patterns):
-        if not operator.is_host_only(path):
-            for unit in operator.variants(path):
-                yield from ((unit, root) for root in unit_roots(unit))
+    paths = [p for p in operator.roots_mentioning(*patterns) if not operator.is_host_only(p)]
+    for path in operator.if_reported(paths):
+        for unit in operator.variants(path):
+            yield from ((unit, root) for root in unit_roots(unit))
 
 
 @once

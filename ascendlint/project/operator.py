@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -24,8 +24,11 @@ __all__ = ["Definition", "Operator", "snake_case"]
 
 
 class Operator(Memos):
-    def __init__(self, project: Project, folder: str, files: tuple[str, ...]) -> None:
+    def __init__(
+        self, project: Project, folder: str, files: tuple[str, ...], reported: Set[str] | None
+    ) -> None:
         self.project, self.folder, self.files = project, folder, files
+        self._reported = reported  # None: every file
         self._units: dict[tuple[str, Chip | None], Unit] = {}
 
     @cached_property
@@ -82,6 +85,16 @@ class Operator(Memos):
             for root, files in self._sources.items()
             if all(any(file.mentions(pattern) for file in files) for pattern in patterns)
         ]
+
+    def if_reported(self, roots: list[str]) -> list[str]:
+        """The roots, or none if the run reports on none of them and on nothing that they include.
+
+        For a rule whose findings, notes and skips all lie there: an edit elsewhere spares it.
+        """
+        if self._reported is None:
+            return roots
+        sources = closure(roots, self.project.includes.included)
+        return [] if self._reported.isdisjoint(sources) else roots
 
     @cached_property
     def _sources(self) -> dict[str, list[SourceFile]]:

@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Collection, Container, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence, Set
 from typing import Any
 
 from ascendlint.finding import Skip
@@ -96,9 +96,9 @@ class Project:
     def folder_of(self, path: str) -> str:
         return places.operator_folder(path)
 
-    def operator(self, folder: str) -> Operator:
+    def operator(self, folder: str, reported: Set[str] | None = None) -> Operator:
         self.ledger.note(Question.MEMBERS, folder)
-        return Operator(self, folder, self._folders.members(folder))
+        return Operator(self, folder, self._folders.members(folder), reported)
 
     def operators_around(self, paths: Collection[str]) -> list[Operator]:
         """The operators that hold these files or include them."""
