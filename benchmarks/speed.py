@@ -48,22 +48,26 @@ def main() -> None:
 def beside_ast_grep(tree: Path, scratch: Path) -> None:
     root = project(tree, scratch / "project", ["."])
     scan = ast_grep(scratch)
-    yardstick = statistics.median(measure(scan, root).seconds for _ in range(3))
-    print(f"| Run | Seconds | Share of ast-grep's {yardstick:.1f} s | Slowest |\n|---|--:|--:|--:|")
+    scans = [measure(scan, root).seconds]
+    print("| Run | Seconds | Slowest | ast-grep | Share |\n|---|--:|--:|--:|--:|")
 
     def row(name: str, costs: list[Cost]) -> None:
-        seconds = statistics.median(cost.seconds for cost in costs)
-        slowest = max(cost.seconds for cost in costs)
-        print(f"| {name} | {seconds:.2f} | {seconds / yardstick:.3f} | {slowest:.2f} |", flush=True)
+        """A shared machine changes its pace, so a row is held against the scans around it."""
+        scans.append(measure(scan, root).seconds)
+        times, yardstick = [cost.seconds for cost in costs], statistics.mean(scans[-2:])
+        seconds = statistics.median(times)
+        figures = f"{seconds:.2f} | {max(times):.2f} | {yardstick:.1f} | {seconds / yardstick:.3f}"
+        print(f"| {name} | {figures} |", flush=True)
 
     cached = [*CHECK, "--cache-dir", str(scratch / "cache")]
     cold = measure(cached, root, watch_memory=True)
     row("Whole repository, empty cache", [cold])
     row("Whole repository, warm", warm := [measure(cached, root) for _ in range(3)])
-    kernels = sorted(path for path in root.glob("**/op_kernel/*.cpp") if "tests" not in path.parts)
-    sample = random.Random(0).sample(kernels, min(FILES, len(kernels)))
-    row("One edited file, warm", [measure([*cached, edited(path)], root) for path in sample])
-    row("One file, no cache", [measure([*CHECK, "--no-cache", str(p)], root) for p in sample])
+    kernels, hosts = sample(root, "op_kernel/*.cpp"), sample(root, "op_host/**/*tiling*.cpp")
+    for side, paths in ("kernel", kernels), ("tiling", hosts):
+        row(f"One edited {side} file, warm", [measure([*cached, edited(p)], root) for p in paths])
+    uncached = [*CHECK, "--no-cache"]
+    row("One kernel file, no cache", [measure([*uncached, str(p)], root) for p in kernels])
     same = all(cost.output == cold.output for cost in warm)
     print(f"\nPeak memory {cold.megabytes} MB. Warm and cold reports are equal: {same}\n")
 
@@ -92,6 +96,13 @@ def ast_grep(scratch: Path) -> list[str]:
         (scratch / "rules" / f"{id}.yml").write_text(AST_GREP_RULE.format(id=id, call=call))
     globs = [f"--globs={glob}" for glob in ("**/op_kernel/**", "**/op_host/**", "!**/tests/**")]
     return ["ast-grep", "scan", "-c", str(scratch / "sgconfig.yml"), *globs, "--json=stream", "."]
+
+
+def sample(root: Path, pattern: str) -> list[Path]:
+    paths = sorted(path for path in root.glob(f"**/{pattern}") if "tests" not in path.parts)
+    if not paths:
+        sys.exit(f"no file of the large tree matches {pattern}")
+    return random.Random(0).sample(paths, min(FILES, len(paths)))
 
 
 def edited(path: Path) -> str:
