@@ -1,4 +1,4 @@
-"""Prints the table of docs/measurements.md: findings, labels and planted faults, by rule.
+"""For docs/measurements.md: findings, labels and planted faults by rule, and the known host keys.
 
 `labels/<rule>.tsv` has a row for each finding that was read: its path in the corpus, its line,
 `true` or `false`, and why. A row that says `harmless` is a planted change that breaks nothing.

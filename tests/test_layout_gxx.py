@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
+from rewrites import EFFORT
 
 pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
 
@@ -125,7 +126,7 @@ def by_ascendlint(cli):
 
 
 @settings(
-    max_examples=25,
+    max_examples=25 * EFFORT,
     derandomize=True,
     database=None,
     deadline=None,
