@@ -29,9 +29,13 @@ class Result(msgspec.Struct):
     changed_since: str | None = None  # the ref that narrowed the run
     blocking: list[Finding] = []  # at or above their project's `fail-on`
 
+    @property
+    def standing(self) -> list[Finding]:
+        """The findings that count: without those that `with_refuted` added."""
+        return [each for each in self.findings if each.verdict is not Verdict.REFUTED]
+
     def count(self, severity: Severity) -> int:
-        standing = (each for each in self.findings if each.verdict is not Verdict.REFUTED)
-        return sum(finding.severity is severity for finding in standing)
+        return sum(finding.severity is severity for finding in self.standing)
 
     def judged(self, verdict: Verdict) -> int:
         if verdict is Verdict.REFUTED:
@@ -40,8 +44,7 @@ class Result(msgspec.Struct):
 
     def all_accepted(self) -> "Result":
         """As a run would be once the baseline holds every finding."""
-        standing = [each for each in self.findings if each.verdict is not Verdict.REFUTED]
-        baseline = Comparison(known=[*self.baseline.known, *standing])
+        baseline = Comparison(known=[*self.baseline.known, *self.standing])
         return replace(self, findings=[], blocking=[], baseline=baseline)
 
     def with_refuted(self) -> "Result":

@@ -3,15 +3,13 @@
 from collections import Counter
 
 from ascendlint.engine import Result
-from ascendlint.finding import Verdict
 from ascendlint.report.summary import closing_lines
 from ascendlint.report.text import SEVERITY_STYLES, Painter
 
 
 def render(result: Result, colour: bool) -> str:
     paint = Painter(colour)
-    standing = (each for each in result.findings if each.verdict is not Verdict.REFUTED)
-    counts = Counter((finding.rule, finding.severity) for finding in standing)
+    counts = Counter((finding.rule, finding.severity) for finding in result.standing)
     width = len(str(max(counts.values(), default=0)))
     lines = [
         f"{paint(f'{count:>{width}}', 'bold')}  "
