@@ -4,7 +4,7 @@ import argparse
 
 from ascendlint.cli import EXIT_CLEAN
 from ascendlint.cli.output import emit, use_colour
-from ascendlint.report.text import Painter, render_rich
+from ascendlint.report.text import Painter
 from ascendlint.rules import RuleModule, all_rules, rule_named
 
 
@@ -30,6 +30,10 @@ def _listing(colour: bool) -> str:
 def _page(rule: RuleModule, colour: bool) -> str:
     if not colour:
         return rule.page
+    from rich.console import Console
     from rich.markdown import Markdown
 
-    return render_rich(Markdown(rule.page), colour=True)
+    console = Console(color_system="256", markup=False, emoji=False, highlight=False)
+    with console.capture() as capture:
+        console.print(Markdown(rule.page))
+    return capture.get()

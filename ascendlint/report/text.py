@@ -2,15 +2,11 @@
 
 import os
 import re
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from ascendlint.finding import Severity
 from ascendlint.source import Place
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
 SEVERITY_STYLES = {
     Severity.ERROR: "bold red",
@@ -51,16 +47,3 @@ class Painter(msgspec.Struct, frozen=True):
         from rich.style import Style
 
         return Style.parse(style).render(text)
-
-
-def render_rich(*renderables: "RenderableType", colour: bool) -> str:
-    """Tables, Markdown and the like, laid out for the width of the terminal."""
-    from rich.console import Console
-
-    console = Console(
-        color_system="256" if colour else None, markup=False, emoji=False, highlight=False
-    )
-    with console.capture() as capture:
-        for renderable in renderables:
-            console.print(renderable)
-    return capture.get()
