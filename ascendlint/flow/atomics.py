@@ -8,7 +8,7 @@ from ascendlint.flow.bdd import TooComplex
 from ascendlint.flow.detours import Turn, detours
 from ascendlint.flow.graph import Call, Step, Store, Test
 from ascendlint.flow.objects import ANY_ELEMENT, Object
-from ascendlint.flow.resources import ATOMIC_MODES, ATOMIC_RESETS
+from ascendlint.flow.resources import ATOMIC_MODES, ATOMIC_RESETS, is_pipe
 from ascendlint.flow.roots import Root
 from ascendlint.flow.states import Solution
 from ascendlint.flow.terms import Operation, Term, atoms_of, storage_of, substitute
@@ -112,5 +112,4 @@ def _may_hold_later(root: Root, call: Call, guards: list[Test]) -> bool:
 
 
 def _is_reset(call: Call) -> bool:
-    is_pipe = call.receiver is not None and any(t.name == "TPipe" for t in call.receiver.types)
-    return call.name in ATOMIC_RESETS or (call.name == "Reset" and is_pipe)
+    return call.name in ATOMIC_RESETS or (call.name == "Reset" and is_pipe(call.receiver))

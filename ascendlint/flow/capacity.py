@@ -10,7 +10,7 @@ from ascendlint.flow.bdd import TooComplex
 from ascendlint.flow.constants import Constants
 from ascendlint.flow.graph import Call, Create, Region, Step
 from ascendlint.flow.objects import ANY_ELEMENT, Object
-from ascendlint.flow.resources import PIPE_RESETS
+from ascendlint.flow.resources import PIPE_RESETS, is_pipe
 from ascendlint.flow.roots import Root
 from ascendlint.flow.states import Solution
 from ascendlint.flow.terms import Term
@@ -96,12 +96,8 @@ def _repeats(call: Call, buffer: Object, constants: Constants) -> tuple[int, tup
     return trips if any(p.name == ANY_ELEMENT for p in buffer.lineage()) else 1, regions[:-1]
 
 
-def _is_pipe(subject: Object | None) -> bool:
-    return subject is not None and any(type.name == "TPipe" for type in subject.types)
-
-
 def _is_on_pipe(call: Call) -> bool:
-    return _is_pipe(call.receiver) or "GetTPipePtr" in call.site.receiver
+    return is_pipe(call.receiver) or "GetTPipePtr" in call.site.receiver
 
 
 def _memory_of(buffer: Type) -> str | None:
@@ -152,13 +148,13 @@ def overflows(root: Root, claims: Sequence[Claim], capacity: int) -> Iterator[li
 def _shares_pipe(claim: Claim, held: Iterable[Claim]) -> bool:
     """A pipe that cannot be told, as from `GetTPipePtr`, is the one in use."""
     receivers = (each.call.receiver for each in (claim, *held))
-    return len({pipe for pipe in receivers if pipe and _is_pipe(pipe) and not pipe.lost}) < 2
+    return len({pipe for pipe in receivers if pipe and is_pipe(pipe) and not pipe.lost}) < 2
 
 
 def _emptyings(root: Root, holders: set[Object]) -> Iterator[Step]:
     """The steps that reset a pipe, or make one or an object that holds one."""
     for step in root.steps.of_kind(Create):
-        if step.subject in holders or (_is_pipe(step.subject) and not step.subject.is_indirect):
+        if step.subject in holders or (is_pipe(step.subject) and not step.subject.is_indirect):
             yield step
     yield from (call for call in root.trace.calls if call.name in PIPE_RESETS and _is_on_pipe(call))
 

@@ -204,7 +204,7 @@ class _Judge:
         is_kept = call in self._queues.tensors.in_members
         steps = {slip.step for slip in starved if call in slip.causes}
         victims = [each for each in self._queue.calls if each in steps]
-        if victims and not self._queue.blur and self._may_outrun_buffers(call, victims):
+        if victims and not self._queue.blur and self._may_outrun_buffers(call):
             recurs = bool(call.nesting) and call.nesting[-1].is_loop
             recurs = recurs and not may_be_clamped(self._root, call.nesting[-1].trips)
             follows = any(set(each.nesting) <= set(call.nesting) for each in victims)
@@ -219,7 +219,7 @@ class _Judge:
         leak = Fault(Kind.LEAK, self._queue, call.site, causes, is_unavoidable, is_certain, turn)
         yield replace(leak, is_fragment=self._is_fragment)
 
-    def _may_outrun_buffers(self, call: Call, victims: list[Call]) -> bool:
+    def _may_outrun_buffers(self, call: Call) -> bool:
         """False for a loop that makes no more trips than there are buffers."""
         trips = [self._root.trace.constant(loop.trips) for loop in loops_of(call)]
         buffers, allocations = self._queue.buffers, self._queue.calls_named("AllocTensor")

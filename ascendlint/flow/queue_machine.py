@@ -69,8 +69,7 @@ class QueueMachine:
         """Unless it `is_counted`, other code may put tensors in the queue and take them out."""
         self._queue, self._names, self._is_counted = queue, tensors.name_of, is_counted
         self._own, self._depth = set(queue.calls), queue.depth
-        self._judged = {*queue.calls, *queue.elsewhere, end}
-        self._steps = {*self._judged, *queue.setups, *queue.events}
+        self._steps = {*queue.calls, *queue.elsewhere, end, *queue.setups, *queue.events}
         self._moves: dict[tuple[Holdings, Step], Move] = {}
         self._work = 0
         self.outline = outline.keeping(self._steps)

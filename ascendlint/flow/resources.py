@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ascendlint.finding import Skip
 from ascendlint.flow.frame import Context
+from ascendlint.flow.objects import Object
 from ascendlint.flow.protocol import Protocol, no_effect
 from ascendlint.flow.roots import Root, build_roots
 from ascendlint.project import Operator
@@ -44,6 +45,10 @@ _RECORDED = Protocol(
     triggers=_CALLS,
     samples=True,
 )
+
+
+def is_pipe(subject: Object | None) -> bool:
+    return subject is not None and any(type.name == "TPipe" for type in subject.types)
 
 
 def resource_roots(operator: Operator, *patterns: str) -> Iterator[tuple[Unit, Root | Skip]]:

@@ -126,10 +126,13 @@ def initialise(
     is_class = not variable.is_indirect and any(type.definition for type in variable.types)
     if is_class and not variable.is_scalar and (listed or not isinstance(first, Object)):
         construction.construct(frame, variable, arguments, node)
-    elif (
-        isinstance(first, Object)
-        and (variable.is_indirect or is_class or first.closure or frame.tracks(first))
-    ) or (isinstance(first, Object) and first.is_global_tensor):  # a copy names the same memory
+    elif isinstance(first, Object) and (
+        variable.is_indirect
+        or is_class
+        or first.closure
+        or frame.tracks(first)
+        or first.is_global_tensor  # a copy names the same memory
+    ):
         _bind(frame, variable, first, node)
     elif arguments:
         frame.graph.add(Store(variable, widths.bare(widths.convert(first, variable.integer))))
