@@ -26,8 +26,8 @@ class Predicates:
     A set of atoms is an integer, with a bit for each.
     """
 
-    def __init__(self, graph: Assignments) -> None:
-        self._graph = graph
+    def __init__(self, assignments: Assignments) -> None:
+        self._assignments = assignments
         self.diagrams = Diagrams(MAX_DIAGRAM_WORK)
         self._atoms: dict[Term, int] = {}
         self._readers: dict[Object, list[Term]] = defaultdict(list)
@@ -59,17 +59,18 @@ class Predicates:
                 self._readers[each].append(atom)
             for variable in sorted(whole, key=repr) if copies else ():
                 for store in stores(variable):
-                    self.track(self._graph.before(store, atom), stores, copies - 1)
+                    self.track(self._assignments.before(store, atom), stores, copies - 1)
 
     def informers(self, is_wanted: Callable[[Step], bool]) -> list[Step]:
         """The steps that bear on the tracked atoms."""
-        graph, self._sources = self._graph, {}
+        assignments, self._sources = self._assignments, {}
         for variable, atoms in self._readers.items():
-            changers = (*graph.stores(variable), *graph.clobbers(variable))
+            changers = (*assignments.stores(variable), *assignments.clobbers(variable))
             for step in filter(is_wanted, changers):
                 sources = self._sources.setdefault(step, {})
-                sources.update((self._atoms[atom], graph.before(step, atom)) for atom in atoms)
-        assumed = (step for atom in self._atoms for step in graph.assumptions(atom))
+                for atom in atoms:
+                    sources[self._atoms[atom]] = assignments.before(step, atom)
+        assumed = (step for atom in self._atoms for step in assignments.assumptions(atom))
         return [*self._sources, *filter(is_wanted, assumed)]
 
     def needed_at(self, steps: Slice) -> dict[Step, int]:

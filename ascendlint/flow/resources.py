@@ -52,7 +52,10 @@ def is_pipe(subject: Object | None) -> bool:
 
 
 def resource_roots(operator: Operator, *patterns: str) -> Iterator[tuple[Unit, Root | Skip]]:
-    """Of the kernel files that match each pattern. A root's `trace` has the calls named above."""
+    """Of the kernel files that match each pattern. A root's `trace` has the calls named above.
+
+    There are none if the run reports on nothing in those files or their includes.
+    """
     paths = [p for p in operator.roots_mentioning(*patterns) if not operator.is_host_only(p)]
     for path in operator.if_reported(paths):
         for unit in operator.variants(path):

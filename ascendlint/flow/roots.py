@@ -25,9 +25,8 @@ from ascendlint.syntax.names import Segment
 class Root(msgspec.Struct, dict=True):
     frame: Frame  # its graph is complete
     is_entry: bool
-    work: Counter[type] = msgspec.field(
-        default_factory=Counter
-    )  # steps visited, by kind of machine
+    # The steps visited, by kind of machine.
+    work: Counter[type] = msgspec.field(default_factory=Counter)
 
     @cached_property
     def steps(self) -> Slice:
