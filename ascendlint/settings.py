@@ -180,7 +180,7 @@ def _read_table(path: str) -> tuple[dict[str, object], list[str]]:
         return document, []
     tools = _table(document.get("tool", {}))
     if "ascendlint" not in tools:
-        raise UserError(f"there is no {_TABLE} table, which a file with [tool] tables needs")
+        raise UserError(f"there is no {_TABLE} table{', but others under [tool]' * bool(tools)}")
     return _table(tools["ascendlint"]), [key for key in document if key in _KEYS]
 
 

@@ -32,3 +32,29 @@ def test_a_host_file_needs_no_graph_unless_a_kernel_includes_it(lint, monkeypatc
     files = {"op_kernel/crowded.cpp": kernel, "op_host/tiling.cpp": "", "op_host/shared.h": ""}
     lint(files, f"op_host/{named}", "--soc", "ascend910b")
     assert len(built) == graphs
+
+
+def kernel_behind_ignored_header(call, inner, header):
+    kernel = f"""\
+        #include "../gen/all.h"
+        __global__ __aicore__ void twice() {{
+            TPipe pipe;
+            TQue<TPosition::VECIN, 1> queue;
+            pipe.InitBuffer(queue, 1, 32);
+            {call}
+        }}"""
+    ignored = {".git/HEAD": "", ".gitignore": "gen/", "gen/all.h": f'#include "../{inner}"'}
+    return {**ignored, inner: f"template <class Q> {header}", "op_kernel/twice.cpp": kernel}
+
+
+def test_a_kernel_is_judged_for_what_lies_behind_an_ignored_header(lint):
+    header = "void Use(Q& q) { auto x = q.template AllocTensor<float>(); q.EnQue(x); q.EnQue(x); }"
+    report = lint(kernel_behind_ignored_header("Use(queue);", "gen/use.h", header))
+    assert ("queue-protocol", "gen/use.h") in [(f["rule"], f["path"]) for f in report["findings"]]
+
+
+def test_a_file_behind_an_ignored_header_can_be_checked_alone(lint):
+    call, path = "auto x = queue.AllocTensor<float>(); Free(queue, x);", "op_kernel/free.h"
+    header = "void Free(Q& q, LocalTensor<float>& x) { q.FreeTensor(x); q.FreeTensor(x); }"
+    report = lint(kernel_behind_ignored_header(call, path, header), path)
+    assert [(f["rule"], f["path"]) for f in report["findings"]] == [("queue-protocol", path)]

@@ -66,7 +66,8 @@ class Results:
         project = self._project
         match question:
             case Question.FILE:
-                return lambda path: (self._files.digest(path), project.links_of(path))
+                digest_of, links = self._files.digest, project.includes.links
+                return lambda path: (digest_of(path), path in project.surveys, links(path))
             case Question.INCLUDERS:
                 return project.includes.includers
             case Question.MEMBERS:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ascendlint.engine.targets import Target
 from ascendlint.project import Project
 from ascendlint.project.folder import is_source
-from ascendlint.project.includes import Includes, closure
+from ascendlint.project.includes import closure
 from ascendlint.project.survey import survey
 
 
@@ -29,8 +29,7 @@ def narrowed(targets: Iterable[Target], changed: Collection[str]) -> list[Target
 def _touched_folders(project: Project, changed: Collection[str]) -> set[str]:
     # Who included a deleted header shows only with the header put back.
     deleted = {path: survey("") for path in changed if not os.path.lexists(path)}
-    surveys = {**project.surveys, **deleted}
-    before = Includes(project.root, surveys, project.options.include_dirs, project.ledger)
+    before = project.includes_among({**project.surveys, **deleted})
     orphans = [includer for path in deleted for includer in before.includers(path)]
     affected = closure([*changed, *orphans], project.includes.includers)
     return {project.folder_of(path) for path in affected if is_source(path)}

@@ -10,7 +10,8 @@ from ascendlint.project import sdk
 from ascendlint.project.ledger import Ledger, Question
 from ascendlint.project.mentions import Mentions
 from ascendlint.project.places import HOST, KERNEL, in_tests, parent, side_folder
-from ascendlint.project.survey import Survey
+from ascendlint.project.survey import Survey, survey
+from ascendlint.syntax.file import SourceFile
 
 # Installing an operator drops these folders, and kernels include one another by installed paths.
 _NOT_SIGNIFICANT = ("..", ".", HOST, KERNEL, "ascendc")
@@ -41,9 +42,14 @@ class Disk:
 
 class Includes:
     def __init__(
-        self, root: str, surveys: Mapping[str, Survey], search: Sequence[str], ledger: Ledger
+        self,
+        root: str,
+        surveys: Mapping[str, Survey],
+        search: Sequence[str],
+        ledger: Ledger,
+        read: Callable[[str], SourceFile],  # for a header that git ignores, or that lies outside
     ) -> None:
-        self._ledger = ledger
+        self._ledger, self._read = ledger, read
         self._root, self._surveys, self._search = root, surveys, search
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in surveys:
@@ -63,7 +69,7 @@ class Includes:
         return links[spelling] if spelling in links else self._find(includer, spelling)
 
     def links(self, path: str) -> Mapping[str, str | None]:
-        """What each include means in a file of the project."""
+        """What each include of a file means."""
         self._ledger.note(Question.FILE, path)
         return self._links_of(path)
 
@@ -80,7 +86,7 @@ class Includes:
 
     def _links_of(self, path: str) -> dict[str, str | None]:
         if path not in self._links:
-            spellings = self._surveys[path].includes if path in self._surveys else ()
+            spellings = (self._surveys.get(path) or survey(self._read(path).source.text)).includes
             self._links[path] = {spelling: self._find(path, spelling) for spelling in spellings}
         return self._links[path]
 

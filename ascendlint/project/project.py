@@ -39,13 +39,16 @@ class Project:
         if paths != list(surveys):
             surveys = {path: surveys[path] for path in paths}
         self.surveys = Surveys(surveys, self.ledger)
-        self.includes = Includes(self.root, surveys, self.options.include_dirs, self.ledger)
+        self.includes = self.includes_among(surveys)
         self._folders = places.Folders(paths)
         self._struct_files: dict[str, list[str]] = defaultdict(list)
         for path, found in surveys.items():
             if found.macro_structs:
                 for name in dict.fromkeys(found.macro_structs):
                     self._struct_files[name].append(path)
+
+    def includes_among(self, surveys: Mapping[str, Survey]) -> Includes:
+        return Includes(self.root, surveys, self.options.include_dirs, self.ledger, self.file)
 
     def update(self, files: Container[str], texts: Mapping[str, str | None]) -> None:
         """Follow an edit, reading only what changed. Operators taken earlier are out of date.
@@ -105,13 +108,6 @@ class Project:
         everything = len(paths) >= len(self.surveys)
         touched = paths if everything else closure(paths, self.compiled_into)
         return [self.operator(folder) for folder in sorted(set(map(self.folder_of, touched)))]
-
-    def links_of(self, path: str) -> tuple[bool, list[str | None]]:
-        """Whether a file is one of the project's, and what each of its includes means."""
-        if path in self.surveys:
-            return True, list(self.includes.links(path).values())
-        spellings = survey(self.file(path).source.text).includes
-        return False, [self.includes.resolve(path, spelling) for spelling in spellings]
 
     def compiled_into(self, path: str) -> list[str]:
         """The files that include this one, but for unit tests of it."""
