@@ -152,6 +152,11 @@ def test_a_class_and_its_out_of_line_method():
     assert (run.is_entry, entry.is_entry) == (False, True)
 
 
+def test_each_member_of_one_declaration_has_its_own_value():
+    found = file("struct S { static constexpr int A = 1, B = 2; int c, *d{}, e : 3, f = 4; };")
+    assert [member.value for member in found.declarations[1:]] == ["1", "2", None, "{}", None, "4"]
+
+
 def test_a_repaired_file_keeps_the_text_of_its_types():
     found = file("""
         using Step = int (Op::*)(int);

@@ -45,6 +45,13 @@ def _function_body(function: Node) -> Node | None:
     return function.child_by_field_name("body")
 
 
+def _field_value(declaration: Node, field: Node) -> Node | None:
+    """In `int a, b = 1;` of a class, a value is the sibling of its field and no part of it."""
+    values = declaration.children_by_field_name("default_value")
+    following = field.next_named_sibling if values else None
+    return following if following in values else None
+
+
 class _Context(msgspec.Struct, frozen=True):
     into: list[Declaration]
     namespace: tuple[str, ...] = ()
@@ -136,7 +143,7 @@ class _Reader:
             else:
                 extra = child.next_named_sibling
                 bits = extra if extra and extra.type == "bitfield_clause" else None
-                value = declarator.value or node.child_by_field_name("default_value")
+                value = declarator.value or _field_value(node, bits or child)
                 variable = Variable(
                     **common,
                     type=base + declarator.marks,
