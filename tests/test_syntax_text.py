@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 
 from ascendlint.errors import Unanalysable
 from ascendlint.source import Source
+from ascendlint.syntax import nodes as n
 from ascendlint.syntax.arms import exclusive
 from ascendlint.syntax.conditions import contradict
 from ascendlint.syntax.constants import evaluate
 from ascendlint.syntax.file import SourceFile
+from ascendlint.syntax.integers import INT, integer_type
 from ascendlint.syntax.lower import parse_expression
 from ascendlint.syntax.macros import Expander, Macro
 from ascendlint.syntax.mask import mask
@@ -174,6 +176,26 @@ def test_any_text_keeps_its_offsets_and_has_an_outline(text):
 def test_constants_follow_cpp(text, expected):
     value = evaluate(parse_expression(text), lambda _: None)
     assert (value and value.value) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("(A) + (B) * (C)", 41),
+        ("( A ) - 1 * 2", 18),
+        ("(A) & 4 + 1", 4),
+        ("(A) - (B) * (C) + (A) / (C) - (B) % 4", 2),
+        ("-(A) + B * C", 1),
+        ("(uint8_t)-1 * 2", 510),
+    ],
+)
+def test_a_name_in_parentheses_leaves_precedence_alone(text, expected):
+    def leaf(node):
+        if isinstance(node, n.Cast):
+            return integer_type(node.type)(evaluate(node.operand, leaf).value)
+        return INT({"A": 20, "B": 7, "C": 3}[text[node.start : node.end]])
+
+    assert evaluate(parse_expression(text), leaf).value == expected
 
 
 def test_blanks_do_not_change_the_spelling_of_a_type():

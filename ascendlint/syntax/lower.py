@@ -21,6 +21,7 @@ _HEAD = "void f(){"
 _CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
 _HINTS = ("likely", "unlikely", "LIKELY", "UNLIKELY", "__builtin_expect")
 _LITERALS = ("number_literal", "char_literal", "true", "false", "null", "string_literal")
+_OPERATIONS = ("binary_expression", "unary_expression", "pointer_expression", "cast_expression")
 _SPELLED_OUT = {"and": "&&", "or": "||", "not": "!", "not_eq": "!=", "xor": "^", "compl": "~"}
 _TEMPLATE_VARIABLE = re.compile(r"([\w:]+\s*<[^;]*(?<!-)>)\s*([A-Za-z_]\w*)\s*;")
 _EXIT = re.compile(r"(?:return|break|continue)\b")
@@ -36,11 +37,14 @@ class SyntaxFault(Unanalysable):
 def parse_statements(code: str, base: int = 0) -> n.Block:
     """Parse the inside of a body. The nodes' offsets are those in `code`, plus `base`."""
     wrapped, masked, body = _parse_wrapped(code, base)
+    lowering = _Lowering(wrapped, masked, base - len(_HEAD))
     try:
-        block = _Lowering(wrapped, masked, base - len(_HEAD)).block(body)
-        return replace(block, end=base + len(code) + 1)  # at the real brace, not the wrapper's
+        block = lowering.block(body)
+        while lowering.hide_false_casts() and (regrouped := _body_of(parse(masked))):
+            block = lowering.block(regrouped)
     except RecursionError:
         raise Unanalysable(TOO_DEEP) from None
+    return replace(block, end=base + len(code) + 1)  # at the real brace, not the wrapper's
 
 
 def check_statements(code: str) -> None:
@@ -71,17 +75,21 @@ def _parse_wrapped(code: str, base: int) -> tuple[str, Mask, Node]:
     masked = mask(wrapped)
     mask_comparisons(masked)
     root = parse(masked)
-    fault = next(errors(root), None)
-    body = root.children[0].child_by_field_name("body") if root.child_count == 1 else None
-    if fault is None and body is not None:
+    if body := _body_of(root):
         return wrapped, masked, body
     last = max(len(code.rstrip()) - 1, 0)
     bare = blank_strings(code)
     if bare.count("{") != bare.count("}"):
         raise SyntaxFault(base + last, "its braces do not match")
-    offset = min(max((fault or root).start_byte - len(_HEAD), 0), last)
+    offset = min(max(next(errors(root), root).start_byte - len(_HEAD), 0), last)
     line = code[code.rfind("\n", 0, offset) + 1 :].partition("\n")[0]
     raise SyntaxFault(base + offset, f"syntax error near `{squeeze(line)[:40]}`")
+
+
+def _body_of(root: Node) -> Node | None:
+    """The wrapper's body, if all of it parsed."""
+    is_whole = root.child_count == 1 and not root.has_error
+    return root.children[0].child_by_field_name("body") if is_whole else None
 
 
 def _long_chain(node: Node) -> list[Node]:
@@ -110,6 +118,14 @@ class _Lowering:
     def __init__(self, code: str, masked: Mask, shift: int) -> None:
         self._code, self._mask, self._shift = code, masked, shift
         self._depth = 0
+        self._false_casts: list[tuple[int, int]] = []  # the "type" of each that was misgrouped
+
+    def hide_false_casts(self) -> bool:
+        """Make those met so far parse as operands. Says whether there were any."""
+        found, self._false_casts = self._false_casts, []
+        for start, end in found:
+            self._mask.hide_operand(start, end)
+        return bool(found)
 
     def _span(self, node: Node) -> tuple[int, int]:
         return node.start_byte + self._shift, node.end_byte + self._shift
@@ -338,6 +354,8 @@ class _Lowering:
             case "identifier" | "this" | "qualified_identifier" | "template_function":
                 name = parse_name(self._text(node))
                 return n.Name(*span, name) if name else n.Unknown(*span, [])
+            case "number_literal" if node.start_byte in self._mask.operands:
+                return self._hidden(*self._mask.operands[node.start_byte])
             case "number_literal" if (text := self._text(node))[0] in "+-":
                 return n.Unary(*span, text[0], n.Literal(span[0] + 1, span[1], text[1:]))
             case "field_expression":
@@ -395,14 +413,17 @@ class _Lowering:
         return n.Unknown(*span, self._expressions(node))
 
     def _cast(self, node: Node) -> n.Expression:
-        span, target = self._span(node), self._field_text(node, "type")
-        operand = self._field(node, "value")
+        type = node.child_by_field_name("type") or node
+        span, target, operand = self._span(node), self._text(type), self._field(node, "value")
         # `(count) - 1`, typical of an expanded macro, parses as a cast of `-1` to `count`.
         looks_like_type = re.search(
             r"[*&]$|_t$|^(?:unsigned|int|long|float|half|GM_ADDR)\b", target
         )
         if isinstance(operand, n.Unary) and operand.operator in "-+*&" and not looks_like_type:
-            left = parse_expression(target, span[0] + 1)
+            # A cast binds tighter than its neighbours, so `(a) + b * c` has to be parsed again.
+            if (parent := node.parent) and parent.type in _OPERATIONS:
+                self._false_casts.append((type.start_byte, type.end_byte))
+            left = self._hidden(type.start_byte, type.end_byte)
             return n.Binary(*span, operand.operator, left, operand.operand)
         return n.Cast(*span, squeeze(target), operand)
 

@@ -85,10 +85,15 @@ class Mask(msgspec.Struct):
     template_arguments: dict[int, tuple[int, int]] = {}
     macro_arguments: dict[int, tuple[int, int]] = {}
     conditions: dict[int, tuple[int, int]] = {}
+    operands: dict[int, tuple[int, int]] = {}  # each stands as a `0`
     forgotten_ifs: set[int] = set()  # the offset of each `else`
 
     def overwrite(self, start: int, end: int, text: str = "") -> None:
         self.data[start:end] = text.ljust(end - start).encode()
+
+    def hide_operand(self, start: int, end: int) -> None:
+        self.overwrite(start, end, "0")
+        self.operands[start] = (start, end)
 
     def current(self) -> str:
         return self.data.decode()
