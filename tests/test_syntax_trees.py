@@ -57,6 +57,20 @@ def test_an_operator_is_no_call_or_cast(code, operator):
     assert statement.expression.operator == operator
 
 
+@pytest.mark.parametrize(
+    ("code", "assignments"),
+    [
+        ("(a = b, c);", ["a = b"]),
+        ("return (t->a[0] += F<1, 2>(b), c = 1);", ["t->a[0] += F<1, 2>(b)", "c = 1"]),
+        ("(a = (b = 1, c));", ["a = (b = 1, c)", "b = 1"]),
+        ("if ((a = (b = 1, c), d)) {}", ["a = (b = 1, c)", "b = 1"]),
+        ("x = (a = 1, b) + (c = 2, d);", ["x = (a = 1, b) + (c = 2, d)", "a = 1", "c = 2"]),
+    ],
+)
+def test_a_comma_expression_may_start_with_an_assignment(code, assignments):
+    assert [code[each.start : each.end] for each in nodes(code, n.Assign)] == assignments
+
+
 def test_a_variable_with_constructor_arguments():
     [variable] = nodes("Op<T> op(pipe, tiling);", n.Declare)
     assert (variable.name, variable.type) == ("op", "Op<T>")

@@ -7,7 +7,7 @@ meaning of the rest alone: types and template headers are read from the original
 import re
 
 from ascendlint.syntax.mask import Mask
-from ascendlint.syntax.text import closing, closing_angle
+from ascendlint.syntax.text import argument_ranges, closing, closing_angle
 
 _KEYWORD = (
     r"(?:alignof|and|case|class|const|consteval|constexpr|delete|do|else|enum|explicit|extern|final"
@@ -53,6 +53,10 @@ _DECLTYPE = re.compile(r"\bdecltype\s*\(")
 _ASSEMBLY = re.compile(r"\b(?:__)?asm(?:__)?(?:\s+volatile)?\s*\(")
 _TEMPLATE_HEADER = re.compile(r"\btemplate\s*<")
 _BRACED_DEFAULT = re.compile(r"=\s*(\{[^{};]*\})(?=\s*(?:,(?:[^;{}]|\{[^;{}]*\})*)?\))")
+_FIRST_ASSIGNS = re.compile(
+    r"(?:[^\w\s]|\b(?:return|else|do))\s*(\()\s*\*?(?:\w+|\(\s*\w+\s*\))"
+    r"(?:(?:\.|->|::)\w+|\[[^;\[\]]*\])*\s*(?:[-+*/%&|^]|<<|>>)?=(?!=)"
+)
 
 
 def repair(masked: Mask) -> None:
@@ -73,3 +77,16 @@ def repair(masked: Mask) -> None:
     for start, end in names:
         if end > start and not masked.data[start:end].isspace():
             masked.overwrite(start, end, "_" * (end - start))
+    _comma_expressions(masked, code)
+
+
+def _comma_expressions(masked: Mask, code: str) -> None:
+    """In `(a = b, c)`, the parser expects the `)` right after the assignment."""
+    position = 0
+    while match := _FIRST_ASSIGNS.search(code, position):
+        position = match.end(1)
+        end = closing(code, match.start(1))
+        operands = argument_ranges(code, match.end(1), end - 1, angles=True) if end else []
+        if len(operands) > 1:
+            masked.hide_operand(*operands[0])
+            position = operands[0][1]
