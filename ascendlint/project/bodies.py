@@ -10,7 +10,7 @@ from ascendlint.finding import Skip
 from ascendlint.project.preprocess import Preprocessed
 from ascendlint.source import Place
 from ascendlint.syntax import nodes as n
-from ascendlint.syntax.arms import Arm, holds_whole_statements, rival_ranges
+from ascendlint.syntax.arms import Arm, by_group, holds_whole_statements, rival_ranges
 from ascendlint.syntax.declarations import Function
 from ascendlint.syntax.file import SourceFile
 from ascendlint.syntax.lower import SyntaxFault
@@ -126,11 +126,8 @@ def _open_arms(
     preprocessed: Preprocessed, arms: list[Arm], code: str, base: int
 ) -> list[Replacement]:
     """Turn open `#if` groups into `if` chains, in the blanks that their directives left."""
-    groups: dict[Arm, list[Arm]] = {}
-    for arm in arms:
-        groups.setdefault(arm.group[0], []).append(arm)
     replacements = []
-    for group in groups.values():
+    for group in by_group(arms):
         conditions = [preprocessed.condition_of(arm) or "" for arm in group]
         has_label = re.search(r"\b(?:case\b|default\s*:)", code[group[0].start : group[-1].end])
         if has_label or not all(conditions) or not holds_whole_statements(group[0].group, code):

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from ascendlint.project.chips import Chip, chip_of_folder
 from ascendlint.project.op_def import Config, Definition
-from ascendlint.project.places import KERNEL, folders, is_header, side_folder
+from ascendlint.project.places import KERNEL, file_stem, folders, is_header, side_folder
 
 if TYPE_CHECKING:
     from ascendlint.project.operator import Operator
@@ -51,11 +51,11 @@ def _pair(
 ) -> list[KernelBuild]:
     project = operator.project
     stems = (config.stem,) if config.stem else definition.kernel_stems
-    paths = [path for path in kernels if _stem(path) in stems]
-    is_guess = config.stem is None and len(set(map(_stem, paths))) > 1
+    paths = [path for path in kernels if file_stem(path) in stems]
+    is_guess = config.stem is None and len(set(map(file_stem, paths))) > 1
     if not paths:
         claimed = {stem for each in operator.definitions for stem in each.kernel_stems}
-        free = [p for p in kernels if project.surveys[p].has_entry and _stem(p) not in claimed]
+        free = [p for p in kernels if project.surveys[p].has_entry and file_stem(p) not in claimed]
         entry = re.compile(rf"\bvoid\s+{re.escape(config.entry or definition.type)}\s*\(")
         paths = [path for path in free if entry.search(project.file(path).code)]
         if not paths and len(free) == len(operator.definitions) == 1:
@@ -72,7 +72,3 @@ def _for_chip(paths: list[str], chip: Chip | None, folder: str) -> list[str]:
     }
     own = [path for path in paths if chip and chip_of_folder(archs[path]) is chip]
     return own or [path for path in paths if not archs[path]]
-
-
-def _stem(path: str) -> str:
-    return os.path.splitext(os.path.basename(path))[0]

@@ -13,7 +13,7 @@ from ascendlint.project.includes import closure
 from ascendlint.project.kernel_builds import KernelBuild, kernel_builds
 from ascendlint.project.memo import Memos
 from ascendlint.project.op_def import Definition, read_definitions, snake_case
-from ascendlint.project.places import HOST, folders, side_folder
+from ascendlint.project.places import HOST, file_stem, folders, side_folder
 from ascendlint.project.unit import Unit
 from ascendlint.syntax.file import SourceFile
 
@@ -109,7 +109,7 @@ class Operator(Memos):
 
     def definitions_of(self, kernel: str) -> list[Definition]:
         """The host definitions that a kernel file is paired with; all, if its name fits none."""
-        stem = os.path.splitext(os.path.basename(kernel))[0]
+        stem = file_stem(kernel)
         return [d for d in self.definitions if stem in d.kernel_stems] or self.definitions
 
     def chips_of(self, kernel: str) -> Sequence[Chip]:

@@ -50,6 +50,10 @@ def is_header(path: str) -> bool:
     return path.lower().endswith(_HEADERS)
 
 
+def file_stem(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0]
+
+
 def parent(path: str) -> str:
     """As `os.path.dirname` for a normal absolute path, and several times faster."""
     folder = path.rpartition(os.sep)[0]

@@ -18,6 +18,7 @@ from ascendlint.finding import Skip
 from ascendlint.project import sdk
 from ascendlint.project.chips import CHIPS, Chip
 from ascendlint.syntax.arms import Arm
+from ascendlint.syntax.conditions import DEFINED
 from ascendlint.syntax.constants import evaluate
 from ascendlint.syntax.file import SourceFile
 from ascendlint.syntax.lower import parse_expression
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
 
 MAX_INCLUDE_DEPTH = 200  # as in gcc and clang
 
-_DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 _INCLUDED = re.compile(r'["<]([^">]+)')
 _CHIP_MACROS = {"__CCE_AICORE__", "__NPU_ARCH__"} | {
     f"__DAV_{chip.family}{core}__" for chip in CHIPS for core in ("", "_CUBE", "_VEC")
@@ -178,7 +178,7 @@ class Preprocessed:
         def leftover(match: re.Match[str]) -> str:
             return self._cores.get(match[0], "0" if match[0] in _NEVER_DEFINED else match[0])
 
-        text = _DEFINED.sub(defined, Expander(certain).expand(_DEFINED.sub(defined, test)))
+        text = DEFINED.sub(defined, Expander(certain).expand(DEFINED.sub(defined, test)))
         text = re.sub(r"\w+", leftover, " ".join(text.split()))
         value = evaluate(parse_expression(text), lambda _: None)
         return bool(value.value) if value else text

@@ -8,6 +8,7 @@ import msgspec
 from ascendlint.finding import Skip
 from ascendlint.patterns import IgnoreFile, is_within
 from ascendlint.project.folder import Listing, ignore_text_in, is_root, is_source, list_folder
+from ascendlint.project.places import HOST, KERNEL
 
 IgnoreFiles = tuple[IgnoreFile, ...]  # nearest first
 
@@ -105,7 +106,7 @@ def project_root(path: str) -> str | None:
 
 def operator_around(path: str, root: str | None) -> str | None:
     for folder in folders_upward(path):
-        if any(os.path.isdir(os.path.join(folder, side)) for side in ("op_host", "op_kernel")):
+        if any(os.path.isdir(os.path.join(folder, side)) for side in (HOST, KERNEL)):
             return folder
         if folder == root:
             break

@@ -70,6 +70,14 @@ def find_arms(directives: Sequence[Directive], size: int) -> list[Arm]:
     return arms
 
 
+def by_group(arms: Iterable[Arm]) -> Iterable[list[Arm]]:
+    """Only the given arms, where `Arm.group` holds all."""
+    groups: dict[Arm, list[Arm]] = {}
+    for arm in arms:
+        groups.setdefault(arm.group[0], []).append(arm)
+    return groups.values()
+
+
 def exclusive(first: Iterable[Arm], second: Iterable[Arm]) -> bool:
     """Whether no build compiles both places, each given by the arms around it."""
     others = list(second)
@@ -108,12 +116,9 @@ def rival_ranges(arms: Iterable[Arm], code: str, *, strict: bool) -> list[tuple[
     Arms with unbalanced brackets never parse side by side. `strict` also counts any that split a
     statement. The first arm of each such group stays.
     """
-    groups: dict[Arm, list[Arm]] = {}
-    for arm in arms:
-        groups.setdefault(arm.group[0], []).append(arm)
     return [
         (arm.start, arm.end)
-        for group in groups.values()
+        for group in by_group(arms)
         if len(group) > 1
         and not (
             holds_whole_statements(group, code)

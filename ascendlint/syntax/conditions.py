@@ -7,6 +7,8 @@ from functools import lru_cache
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.lower import parse_expression
 
+DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
+
 Fact = tuple[str, str, bool]  # (left, right, whether they are equal); a bare test has no right
 
 
@@ -21,7 +23,7 @@ def contradict(conditions: Iterable[str]) -> bool:
 
 @lru_cache(maxsize=1 << 12)
 def _facts(condition: str) -> frozenset[Fact]:
-    text = re.sub(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))", r"__defined_\1\2", condition)
+    text = DEFINED.sub(r"__defined_\1\2", condition)
 
     def spelled(node: n.Expression) -> str:
         return "".join(text[node.start : node.end].split())
