@@ -74,9 +74,9 @@ def unit_test_folder(path: str, root: str, operators: Folders) -> str | None:
     names = folders(path, root)
     for index, name in enumerate(names):
         if name in _TESTS:
-            parent = os.path.join(root, *names[:index])
-            if {"ut", "st"} & set(names[index:][:2]) or operators.has_sides(parent):
-                return os.path.join(parent, name)
+            above = os.path.join(root, *names[:index])
+            if {"ut", "st"} & set(names[index:][:2]) or operators.has_sides(above):
+                return os.path.join(above, name)
     return None
 
 

@@ -73,9 +73,8 @@ def _call_value(scope: Scope, call: n.Call, segments: Sequence[Segment]) -> Inte
     if len(functions) != 1 or "constexpr" not in functions[0][0].head:
         return None
     function, outer = functions[0]
-    inner = outer.enter_anew(
-        function, scope.arguments_of(segments[-1])
-    )  # a scope of its own for this call
+    # The values are bound in it, so this call cannot share a scope with others.
+    inner = outer.enter_anew(function, scope.arguments_of(segments[-1]))
     for parameter, value in zip(function.parameters, known, strict=False):
         spelled = f"{value.value}{'' if value.type.signed else 'U'}{'L' * (value.type.bits > 32)}"
         inner.bindings[parameter.name] = Bound(spelled, inner)

@@ -85,7 +85,7 @@ def discover(paths: Sequence[str], known_walk: Callable[[str], Walk] | None = No
         # Outer projects go first, since their walk turns up the inner ones.
         root = min(by_root, key=lambda root: root or "")
         walk = known_walk(root) if root and known_walk else None
-        tree, inner_roots = _survey(root, by_root.pop(root), walk)
+        tree, inner_roots = _tree(root, by_root.pop(root), walk)
         trees.append(tree)
         for inner in inner_roots:
             by_root.setdefault(inner, []).append(inner)
@@ -113,7 +113,7 @@ def operator_around(path: str, root: str | None) -> str | None:
     return None
 
 
-def _survey(root: str | None, paths: list[str], walk: Walk | None) -> tuple[Tree, list[str]]:
+def _tree(root: str | None, paths: list[str], walk: Walk | None) -> tuple[Tree, list[str]]:
     """The tree of one project, and the roots of the other projects in the given paths."""
     folders = {path for path in paths if os.path.isdir(path)}
     named = {path for path in paths if path not in folders and is_source(path)}

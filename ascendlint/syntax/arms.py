@@ -1,4 +1,4 @@
-"""The arms of `#if` groups and their conditions."""
+"""The arms of `#if` groups: their conditions, and which can be parsed side by side."""
 
 import re
 from collections.abc import Iterable, Sequence

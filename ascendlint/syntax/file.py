@@ -68,7 +68,7 @@ class SourceFile:
         return self.unreadable or digest(self.source.text)
 
     def mentions(self, pattern: str) -> bool:
-        """Whether the text outside comments has a word that matches a regular expression."""
+        """Whether the text outside comments matches a regular expression, even within a word."""
         if pattern not in self._mentions:
             offset = search(pattern, self.source.text)
             if offset >= 0 and may_be_commented(self.source.text, offset):

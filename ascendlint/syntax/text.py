@@ -42,7 +42,7 @@ def blank_ranges(code: str, ranges: list[tuple[int, int]]) -> str:
 
 
 def search(pattern: str, text: str) -> int:
-    """Where a regular expression matches, or -1. Words are sought singly: `a|b` is far slower."""
+    """The offset of some match, or -1. Plain words are sought singly: `a|b` is far slower."""
     if (choices := _plain_choices(pattern)) is not None:
         return max(map(text.find, choices))
     match = re.search(pattern, text)
