@@ -8,7 +8,7 @@ import pytest
 from ascendlint.keys.built import Keys
 from ascendlint.project import Project, mentions
 from ascendlint.project.chips import A2, CHIPS, chip_named
-from ascendlint.project.operator import snake_case
+from ascendlint.project.op_def import snake_case
 from ascendlint.project.options import BuildOptions
 from ascendlint.project.scope import Scope
 from ascendlint.syntax import nodes as n

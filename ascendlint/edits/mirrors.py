@@ -2,10 +2,10 @@
 
 import re
 
+from ascendlint.closure import closure
 from ascendlint.layout import Struct
 from ascendlint.layout.sides import in_kernel_folder
 from ascendlint.project import Operator, Project
-from ascendlint.project.includes import closure
 from ascendlint.syntax.declarations import Class, Function, Variable
 from ascendlint.syntax.file import SourceFile
 

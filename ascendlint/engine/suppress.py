@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
+from ascendlint.closure import closure
 from ascendlint.engine.analyse import Analysis
 from ascendlint.engine.targets import Target
 from ascendlint.finding import Finding
-from ascendlint.project.includes import closure
 from ascendlint.rules import all_rules, default_rules
 from ascendlint.syntax.nolint import Suppression
 

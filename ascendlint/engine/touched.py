@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
 
+from ascendlint.closure import closure
 from ascendlint.engine.targets import Target
 from ascendlint.project import Project
 from ascendlint.project.folder import is_source
-from ascendlint.project.includes import closure
 from ascendlint.project.survey import survey
 
 

@@ -5,13 +5,13 @@ import os
 import signal
 from collections.abc import Generator, Sequence
 
+from ascendlint.closure import closure
 from ascendlint.engine.analyse import Analysis, describe
 from ascendlint.engine.remember import analyse_and_remember
 from ascendlint.engine.result import Failure
 from ascendlint.engine.sweeper import Sweeper
 from ascendlint.engine.targets import Target
 from ascendlint.project import Project
-from ascendlint.project.includes import closure
 from ascendlint.syntax.nesting import room_to_recurse
 
 Task = tuple[int, str]  # the index of a target, and the folder of one of its operators

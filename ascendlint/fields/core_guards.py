@@ -6,10 +6,10 @@ from functools import lru_cache
 
 import msgspec
 
+from ascendlint.closure import closure
 from ascendlint.fields.code import Code
 from ascendlint.fields.kernel import Kernel, Source, unconverted
 from ascendlint.fields.range_checks import MIRRORED
-from ascendlint.project.includes import closure
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Variable
 from ascendlint.syntax.integers import COMPARISONS

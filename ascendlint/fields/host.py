@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
+from ascendlint.closure import closure
 from ascendlint.fields.code import Code
 from ascendlint.fields.structs import TilingStructs
 from ascendlint.finding import Skip
@@ -12,7 +13,6 @@ from ascendlint.layout import Struct
 from ascendlint.layout.sides import in_kernel_folder
 from ascendlint.project import Operator
 from ascendlint.project.bodies import Unreadable
-from ascendlint.project.includes import closure
 from ascendlint.project.memo import once
 from ascendlint.project.scope import Scope
 from ascendlint.project.unit import Unit

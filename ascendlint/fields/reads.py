@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 import msgspec
 
+from ascendlint.closure import closure
 from ascendlint.fields.code import Code
 from ascendlint.fields.structs import TilingField, TilingStructs
 from ascendlint.finding import Skip
@@ -12,7 +13,6 @@ from ascendlint.layout.registrations import kernel_calls, registered_for, struct
 from ascendlint.layout.sides import kernels_of
 from ascendlint.project import Operator
 from ascendlint.project.bodies import Unreadable
-from ascendlint.project.includes import closure
 from ascendlint.project.memo import once
 from ascendlint.project.unit import Unit
 from ascendlint.source import Place

@@ -10,12 +10,12 @@ from ascendlint.flow.frame import Activation, Closure, Frame, Run
 from ascendlint.flow.graph import Act, Clobber, Lose, Step, Store
 from ascendlint.flow.objects import Object, integer_of
 from ascendlint.flow.terms import Operation, Term, combine, wrapped
+from ascendlint.project.bodies import Unreadable
 from ascendlint.project.members import inherits, meant_by
 from ascendlint.project.overloads import Callee, overloads
 from ascendlint.project.scope import Bound, Found
 from ascendlint.project.sdk import ABORTS
 from ascendlint.project.sdk_classes import REGISTRATIONS
-from ascendlint.project.unit import Unreadable
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Function
 

@@ -8,6 +8,7 @@ from itertools import islice
 import msgspec
 from msgspec.structs import replace
 
+from ascendlint.closure import closure
 from ascendlint.flow.bdd import TooComplex
 from ascendlint.flow.event_ids import MAX_IDS, EventIds, Id, event_of
 from ascendlint.flow.graph import Call, Step, Test
@@ -25,7 +26,6 @@ from ascendlint.flow.unseen import (
     may_lack_code,
     unfollowed_words,
 )
-from ascendlint.project.includes import closure
 
 MAX_FAULTS = 4  # of one lane
 MAX_SEARCHED_STEPS = 300  # in a larger root, guards are followed only to clear a suspicion

@@ -5,6 +5,7 @@ from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from heapq import heappop, heappush
 from typing import Generic, Protocol, TypeVar
 
+from ascendlint.closure import closure
 from ascendlint.errors import Unanalysable
 from ascendlint.flow.bdd import FALSE, TooComplex
 from ascendlint.flow.graph import Step, Store, Test
@@ -13,7 +14,6 @@ from ascendlint.flow.predicates import Predicates
 from ascendlint.flow.roots import Root
 from ascendlint.flow.slicing import Slice
 from ascendlint.flow.terms import Term, atoms_of
-from ascendlint.project.includes import closure
 
 MAX_WORK = 1_500_000  # for one kind of machine on one root
 

@@ -9,11 +9,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import msgspec
 
+from ascendlint.closure import closure
 from ascendlint.flow.detours import Turn
 from ascendlint.flow.graph import Call, Step, Test
 from ascendlint.flow.states import Solution
 from ascendlint.flow.terms import ON_CUBE_CORE, atoms_of
-from ascendlint.project.includes import closure
 
 Point = tuple[Step, int]  # a step, and the count on arrival
 

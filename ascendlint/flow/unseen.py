@@ -2,11 +2,11 @@
 
 import re
 
+from ascendlint.closure import closure
 from ascendlint.flow.graph import Call
 from ascendlint.flow.roots import Root
 from ascendlint.flow.sampling import STEPS_BEFORE_SAMPLING
 from ascendlint.project.bodies import Body
-from ascendlint.project.includes import closure
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Function
 

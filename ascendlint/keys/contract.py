@@ -12,7 +12,7 @@ from ascendlint.keys.host_keys import Certainty, HostKey, host_keys
 from ascendlint.keys.host_paths.declared import REGISTER_BASED
 from ascendlint.keys.template_keys import template_keys
 from ascendlint.project.operator import Operator
-from ascendlint.project.places import in_tests
+from ascendlint.project.places import file_stem, in_tests
 from ascendlint.source import Place
 
 # The register-based chips have kernel and host files of their own, marked by the vendor's names.
@@ -107,7 +107,7 @@ def unbuilt_keys(operator: Operator, paths: Sequence[str], *, thorough: bool) ->
 
 def _has_every_file(operator: Operator, paths: Sequence[str]) -> bool:
     """A repository may publish the host code for a chip, and hold its kernel file back."""
-    stems = {os.path.splitext(os.path.basename(path))[0] for path in paths}
+    stems = set(map(file_stem, paths))
     configs = (config for each in operator.definitions_of(paths[0]) for config in each.configs)
     named = {config.stem for config in configs}
     return named <= stems or named.isdisjoint(stems)

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import msgspec
 
+from ascendlint.closure import closure
 from ascendlint.finding import Skip
 from ascendlint.keys.host_paths.declared import declared_only, is_left_over_pairing
 from ascendlint.keys.host_paths.outcomes import Outcome, outcomes, registered_functions
 from ascendlint.keys.host_paths.program import GETTER, SETTERS, Program
 from ascendlint.keys.host_paths.states import KEY, State, Value
-from ascendlint.project.includes import closure
 from ascendlint.project.memo import once
 from ascendlint.project.operator import Operator
 from ascendlint.project.places import side_folder

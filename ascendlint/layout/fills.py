@@ -7,6 +7,7 @@ from functools import cached_property
 
 import msgspec
 
+from ascendlint.closure import closure
 from ascendlint.keys.host_keys import host_keys
 from ascendlint.keys.template_requests import REQUEST, requests_in
 from ascendlint.layout.records import Struct
@@ -14,7 +15,6 @@ from ascendlint.layout.registrations import macro_structs_named
 from ascendlint.layout.sides import host_side
 from ascendlint.layout.tiling_uses import plain_structs_at
 from ascendlint.project import Operator
-from ascendlint.project.includes import closure
 from ascendlint.source import Place
 from ascendlint.syntax.file import SourceFile
 from ascendlint.syntax.text import closing, closing_angle

@@ -3,8 +3,8 @@
 import os
 import re
 
+from ascendlint.closure import closure
 from ascendlint.project import Operator
-from ascendlint.project.includes import closure
 from ascendlint.project.places import KERNEL, side_folder
 from ascendlint.syntax.declarations import Alias
 

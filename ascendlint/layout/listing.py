@@ -3,13 +3,13 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 
+from ascendlint.closure import closure
 from ascendlint.layout.macro_structs import macro_structs
 from ascendlint.layout.plain_structs import ANONYMOUS, PlainStructs
 from ascendlint.layout.records import Struct
 from ascendlint.layout.sides import units_of
 from ascendlint.layout.tiling_uses import TILING_USE, tiling_uses
 from ascendlint.project import Operator, Project
-from ascendlint.project.includes import closure
 from ascendlint.syntax.declarations import Alias, Class
 
 _MAY_MATTER = re.compile(rf"\b(?:struct|class|union)\b[^;]*\{{|{TILING_USE}")

@@ -2,11 +2,11 @@
 
 import re
 
+from ascendlint.closure import closure
 from ascendlint.layout.macro_structs import macro_structs
 from ascendlint.layout.records import Field, Form, Struct
 from ascendlint.layout.registrations import Registration, sent_structs
 from ascendlint.project import Operator, Project, sdk
-from ascendlint.project.includes import closure
 from ascendlint.project.places import folders
 from ascendlint.source import Place
 from ascendlint.syntax.arms import Arm, exclusive

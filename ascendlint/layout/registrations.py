@@ -4,15 +4,15 @@ import re
 
 import msgspec
 
+from ascendlint.closure import closure
 from ascendlint.keys.built import KEY_VARIABLE
 from ascendlint.layout.macro_structs import macro_structs
 from ascendlint.layout.records import Struct
 from ascendlint.layout.sides import host_side
 from ascendlint.project import Operator
-from ascendlint.project.includes import closure
 from ascendlint.project.macro_calls import MacroCall, macro_calls
 from ascendlint.project.memo import once
-from ascendlint.project.operator import snake_case
+from ascendlint.project.op_def import snake_case
 from ascendlint.project.places import is_header
 from ascendlint.project.unit import Unit
 from ascendlint.source import Place

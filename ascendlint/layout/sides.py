@@ -1,7 +1,7 @@
 """Which of an operator's files belong to its host, and which to its kernels."""
 
+from ascendlint.closure import closure
 from ascendlint.project import Operator
-from ascendlint.project.includes import closure
 from ascendlint.project.places import KERNEL, is_header, side_folder
 from ascendlint.project.unit import Unit
 

@@ -21,11 +21,11 @@ from ascendlint.model.cells import Cell, Closure, Pointer, Value
 from ascendlint.model.devices import Watch
 from ascendlint.model.machine import Frame, Stop
 from ascendlint.model.values import VOID, Number, Unknown
+from ascendlint.project.bodies import Unreadable
 from ascendlint.project.members import meant_by
 from ascendlint.project.overloads import Callee, overloads
 from ascendlint.project.scope import Bound, Found, Type
 from ascendlint.project.sdk_classes import SDK_CLASSES
-from ascendlint.project.unit import Unreadable
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Function
 

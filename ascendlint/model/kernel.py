@@ -5,6 +5,7 @@ from functools import partial
 
 import msgspec
 
+from ascendlint.closure import closure
 from ascendlint.finding import Note, Picture, Replay, Verdict
 from ascendlint.layout import macro_structs
 from ascendlint.model import calls, resources, sdk_objects, storage
@@ -15,7 +16,6 @@ from ascendlint.model.machine import Frame, Machine, Run, Stop
 from ascendlint.model.names import KEY
 from ascendlint.model.search import Budget, Outcome, search
 from ascendlint.project import Operator
-from ascendlint.project.includes import closure
 from ascendlint.project.memo import once
 from ascendlint.project.overloads import Callee
 from ascendlint.project.scope import Scope, Type

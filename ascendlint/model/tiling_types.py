@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ascendlint.closure import closure
 from ascendlint.finding import Note, Picture, Replay, Verdict
 from ascendlint.layout import Category, Field, Form, Struct
 from ascendlint.layout.kernel_names import kernel_declares
 from ascendlint.layout.scalars import DOCUMENTED
 from ascendlint.model.tiling_bytes import Library, Throws, transfer
 from ascendlint.project import Operator
-from ascendlint.project.includes import closure
 from ascendlint.project.places import KERNEL, side_folder
 from ascendlint.syntax.names import parse_name
 from ascendlint.syntax.text import words

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
-from ascendlint.project.includes import closure
+from ascendlint.closure import closure
 from ascendlint.project.operator import Operator
 from ascendlint.project.places import HOST, side_folder
 from ascendlint.syntax.declarations import Class, Function, Variable

@@ -1,15 +1,15 @@
 """How an operator's tiling code asks for its kernel to be launched."""
 
-import os
 import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from ascendlint.closure import closure
 from ascendlint.opdef.host_roles import HostRoles
 from ascendlint.project.bodies import Unreadable
-from ascendlint.project.includes import closure
 from ascendlint.project.op_def import Definition
 from ascendlint.project.operator import Operator
+from ascendlint.project.places import file_stem
 from ascendlint.project.scope import Bound, Scope
 from ascendlint.project.unit import Unit
 from ascendlint.source import Place
@@ -87,12 +87,8 @@ class LaunchSettings:
         project, own = self._project, set(self._operator.host_files)
 
         def step(path: str) -> list[str]:
-            stem = os.path.splitext(os.path.basename(path))[0]
-            sources = [
-                other
-                for other in project.includes.includers(path)
-                if os.path.splitext(os.path.basename(other))[0] == stem
-            ]
+            includers = project.includes.includers(path)
+            sources = [other for other in includers if file_stem(other) == file_stem(path)]
             return project.includes.included(path) + sources
 
         return [path for path in closure(self._operator.host_files, step) if path not in own]

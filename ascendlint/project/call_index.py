@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ascendlint.project.includes import closure
+from ascendlint.closure import closure
 from ascendlint.syntax.declarations import Function
 
 if TYPE_CHECKING:

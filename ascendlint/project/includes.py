@@ -2,8 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from ascendlint.patterns import is_within
 from ascendlint.project import sdk
@@ -15,8 +14,6 @@ from ascendlint.syntax.file import SourceFile
 
 # Installing an operator drops these folders, and kernels include one another by installed paths.
 _NOT_SIGNIFICANT = ("..", ".", HOST, KERNEL, "ascendc")
-
-T = TypeVar("T")
 
 
 class Disk:
@@ -144,15 +141,3 @@ def _distance(includer: str, path: str) -> tuple[int, bool, int]:
 
 def _significant(names: list[str]) -> list[str]:
     return [name for name in names if name not in _NOT_SIGNIFICANT]
-
-
-def closure(start: Iterable[T], step: Callable[[T], Iterable[T]]) -> list[T]:
-    """`start` and all that `step` leads to, in the order found."""
-    found = list(dict.fromkeys(start))
-    seen = set(found)
-    for item in found:
-        for other in step(item):
-            if other not in seen:
-                seen.add(other)
-                found.append(other)
-    return found

@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable, Iterator
 
 import msgspec
 
+from ascendlint.closure import closure
 from ascendlint.errors import Unanalysable
 from ascendlint.project.bodies import Expanded
-from ascendlint.project.includes import closure
 from ascendlint.project.unit import Unit
 from ascendlint.source import Place
 from ascendlint.syntax.file import SourceFile

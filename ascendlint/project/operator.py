@@ -7,20 +7,18 @@ from collections.abc import Sequence, Set
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ascendlint.closure import closure
 from ascendlint.finding import Skip
 from ascendlint.project.chips import CHIPS, Chip, chip_of_folder
-from ascendlint.project.includes import closure
 from ascendlint.project.kernel_builds import KernelBuild, kernel_builds
 from ascendlint.project.memo import Memos
-from ascendlint.project.op_def import Definition, read_definitions, snake_case
+from ascendlint.project.op_def import Definition, read_definitions
 from ascendlint.project.places import HOST, file_stem, folders, side_folder
 from ascendlint.project.unit import Unit
 from ascendlint.syntax.file import SourceFile
 
 if TYPE_CHECKING:
     from ascendlint.project.project import Project
-
-__all__ = ["Definition", "Operator", "snake_case"]
 
 
 class Operator(Memos):

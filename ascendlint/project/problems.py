@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from ascendlint.errors import Unanalysable
 from ascendlint.finding import Skip
+from ascendlint.project.bodies import Unreadable
 from ascendlint.project.chips import CHIPS
-from ascendlint.project.unit import Unit, Unreadable
+from ascendlint.project.unit import Unit
 from ascendlint.syntax.declarations import Function
 from ascendlint.syntax.file import SourceFile
 from ascendlint.syntax.lower import check_statements

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection, Container, Mapping, Sequence, Set
 from typing import Any
 
+from ascendlint.closure import closure
 from ascendlint.finding import Skip
 from ascendlint.project import places
-from ascendlint.project.includes import Includes, closure
+from ascendlint.project.includes import Includes
 from ascendlint.project.ledger import Ledger, Question, Surveys
 from ascendlint.project.operator import Operator
 from ascendlint.project.options import BuildOptions

@@ -9,11 +9,11 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ascendlint.closure import closure
 from ascendlint.errors import Unanalysable
 from ascendlint.project.bodies import Body, Unreadable, read_body
 from ascendlint.project.call_index import CallIndex
 from ascendlint.project.chips import Chip
-from ascendlint.project.includes import closure
 from ascendlint.project.memo import Memos
 from ascendlint.project.preprocess import Preprocessed
 from ascendlint.source import Place
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from ascendlint.project.project import Project
     from ascendlint.project.scope import Bound, Scope
 
-__all__ = ["Unit", "Unreadable"]
 
 _ONLY_RETURN = re.compile(r"\s*return\b[^;]*;\s*")
 _NAMESPACE_ALIAS = re.compile(r"namespace\s+(\w+)\s*=([\w:\s]+);")

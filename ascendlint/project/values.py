@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from ascendlint.project.bodies import Unreadable
 from ascendlint.project.meanings import Bound
 from ascendlint.project.type_names import is_base_of, same_type
-from ascendlint.project.unit import Unreadable
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Function, Variable
 from ascendlint.syntax.integers import BOOL, ULONG, Integer

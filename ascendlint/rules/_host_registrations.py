@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from ascendlint.closure import closure
 from ascendlint.finding import Finding, Note, Rule, Severity
 from ascendlint.layout import Form, macro_structs
 from ascendlint.layout.fills import Fills
@@ -23,7 +24,6 @@ from ascendlint.layout.registrations import (
 )
 from ascendlint.layout.sides import host_side, kernels_of
 from ascendlint.project import Operator
-from ascendlint.project.includes import closure
 
 
 def host_findings(rule: Rule, operator: Operator) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
-from ascendlint.project.includes import closure
+from ascendlint.closure import closure
 from ascendlint.project.operator import Operator
 from ascendlint.project.places import is_header
 from ascendlint.project.scope import Scope
