@@ -10,11 +10,11 @@ from rewrites import EFFORT
 
 from ascendlint.errors import Unanalysable
 from ascendlint.source import Source
+from ascendlint.syntax import nodes as n
 from ascendlint.syntax.constants import evaluate
 from ascendlint.syntax.lower import parse_expression, parse_statements
 from ascendlint.syntax.macros import Expander, Macro
 from ascendlint.syntax.mask import mask, mask_comparisons
-from ascendlint.syntax.nodes import walk
 from ascendlint.syntax.repair import repair
 from ascendlint.syntax.scan import scan
 
@@ -60,7 +60,7 @@ def test_the_mask_keeps_offsets_and_any_body_parses_or_is_refused(random):
         assert len(masked.data) == len(text), text
         assert masked.data.isascii(), text
         with suppress(Unanalysable):
-            assert all(node.start <= node.end for node in walk(parse_statements(code))), text
+            assert all(node.start <= node.end for node in n.walk(parse_statements(code))), text
 
 
 @seeded
@@ -157,6 +157,47 @@ def test_constants_have_the_values_of_c(random):
         text, expected = constant(random, 3)
         value = evaluate(parse_expression(text), lambda _: None)
         assert (value and value.value) == (None if expected is None else expected.value), text
+
+
+LOOSEST_FIRST = ["||", "&&", "|", "^", "&", "== !=", "< <= >= >", "<< >>", "+ -", "* / %"]
+CASTS = ["int", "short", "unsigned char", "double", "bool", "uint8_t", "signed"]
+
+
+def grouped(random, depth, loosest=0):
+    """An expression with few parentheses, and the same with one pair for each operator."""
+    if not depth or random.random() < 0.15:
+        leaf = random.choice(["a", "ROWS", "ns::k", "Is<T, int8_t>::value", "o.rows", "7"])
+        return random.choice([leaf, f"({leaf})"]), leaf
+    if random.random() < 0.2:
+        text, whole = grouped(random, depth - 1, len(LOOSEST_FIRST))
+        prefix = random.choice([*"-~!", f"({random.choice(CASTS)})"])
+        return f"{prefix} {text}", f"({prefix}{whole})"
+    level = random.randrange(len(LOOSEST_FIRST))
+    symbol = random.choice(LOOSEST_FIRST[level].split())
+    is_ambiguous = symbol == ">"  # `a < b > (c)` may call a template
+    left, a = grouped(random, depth - 1, level + is_ambiguous)
+    right, b = grouped(random, depth - 1, level + 1)
+    text = f"{left} {symbol} {right}"
+    return f"({text})" if level < loosest else text, f"({a}{symbol}{b})"
+
+
+def grouping(node, text):
+    match node:
+        case n.Binary():
+            return f"({grouping(node.left, text)}{node.operator}{grouping(node.right, text)})"
+        case n.Unary():
+            return f"({node.operator}{grouping(node.operand, text)})"
+        case n.Cast():
+            return f"(({node.type}){grouping(node.operand, text)})"
+    return text[node.start : node.end]
+
+
+@seeded
+@given(randoms)
+def test_operators_group_as_in_c(random):
+    for _ in range(TRIES):
+        text, expected = grouped(random, 3)
+        assert grouping(parse_expression(text), text) == expected, text
 
 
 @seeded

@@ -24,6 +24,9 @@ _LITERALS = ("number_literal", "char_literal", "true", "false", "null", "string_
 _OPERATIONS = ("binary_expression", "unary_expression", "pointer_expression", "cast_expression")
 _SPELLED_OUT = {"and": "&&", "or": "||", "not": "!", "not_eq": "!=", "xor": "^", "compl": "~"}
 _TEMPLATE_VARIABLE = re.compile(r"([\w:]+\s*<[^;]*(?<!-)>)\s*([A-Za-z_]\w*)\s*;")
+_SURELY_A_TYPE = re.compile(
+    r"[*&]$|_t$|^(?:(?:un)?signed|const|bool|char|short|int|long|float|double|half|GM_ADDR)\b"
+)
 _EXIT = re.compile(r"(?:return|break|continue)\b")
 _SIMPLE_NAME = re.compile(r"(?!true\b|false\b|nullptr\b)[A-Za-z_]\w*")
 
@@ -416,12 +419,11 @@ class _Lowering:
         type = node.child_by_field_name("type") or node
         span, target, operand = self._span(node), self._text(type), self._field(node, "value")
         # `(count) - 1`, typical of an expanded macro, parses as a cast of `-1` to `count`.
-        looks_like_type = re.search(
-            r"[*&]$|_t$|^(?:unsigned|int|long|float|half|GM_ADDR)\b", target
-        )
-        if isinstance(operand, n.Unary) and operand.operator in "-+*&" and not looks_like_type:
+        is_and = self._code.startswith("&&", operand.start - self._shift)  # read as `& &`
+        may_be_operand = is_and or not _SURELY_A_TYPE.search(target)
+        if isinstance(operand, n.Unary) and operand.operator in "-+*&" and may_be_operand:
             # A cast binds tighter than its neighbours, so `(a) + b * c` has to be parsed again.
-            if (parent := node.parent) and parent.type in _OPERATIONS:
+            if is_and or ((parent := node.parent) and parent.type in _OPERATIONS):
                 self._false_casts.append((type.start_byte, type.end_byte))
             left = self._hidden(type.start_byte, type.end_byte)
             return n.Binary(*span, operand.operator, left, operand.operand)
