@@ -150,15 +150,19 @@ def test_a_fresh_stamp_vouches_for_nothing(write, monkeypatch):
 
 @pytest.fixture
 def second_process(monkeypatch):
-    monkeypatch.setattr(stamps, "_PATHS_WORTH_A_PROCESS", 0)
+    monkeypatch.setattr(stamps, "_PATHS_WORTH_A_PROCESS", 1)
 
 
 def test_a_second_process_takes_the_stamps_while_this_one_works(second_process, monkeypatch):
-    paths, worked = [str(EXAMPLES), __file__, "absent"] * 9_000, []  # more than a pipe holds
-    expected, real, asked_here = stamps.stamps(paths), stamps.stamps, []
-    monkeypatch.setattr(stamps, "stamps", lambda paths: asked_here.append(1) or real(paths))
-    assert stamps.stamps_during(lambda: worked.append(1), paths) == expected
-    assert (worked, asked_here) == ([1], [])
+    paths = [str(EXAMPLES), __file__, "absent"]
+    expected, real, asked_here = stamps.stamps(paths), stamps._stamp, []
+    monkeypatch.setattr(stamps, "_stamp", lambda *given: asked_here.append(1) or real(*given))
+    assert (stamps.stamps_during(os.wait, paths), asked_here) == (expected, [])
+
+
+def test_two_processes_meet_midway(second_process):
+    paths = [str(EXAMPLES), __file__, "absent"] * 3_000
+    assert stamps.stamps_during(list, paths) == stamps.stamps(paths)
 
 
 def no_process():

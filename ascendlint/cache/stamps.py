@@ -1,10 +1,10 @@
 """Tells that a file or folder has not changed, without reading it."""
 
+import mmap
 import os
 import time
-from array import array
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 # Within one tick of a file system's clock, a second change leaves the same stamp.
 SETTLING_NANOSECONDS = 2_000_000_000
@@ -33,32 +33,44 @@ def _stamp(path: str, settled: int) -> Stamp:
 
 
 def stamps_during(work: Callable[[], object], paths: Sequence[str]) -> list[Stamp]:
-    """Asks the disk in a second process while this one does other work, if that pays."""
-    found = array("q")
-    if len(paths) >= _PATHS_WORTH_A_PROCESS and hasattr(os, "fork"):
-        with suppress(OSError, ValueError):  # no process to be had, or it died midway
-            found.frombytes(_from_child(lambda: array("q", stamps(paths)).tobytes(), work))
-    return found.tolist() if len(found) == len(paths) else stamps(paths)
+    """A second process starts on the paths while this one does other work, if that pays.
+
+    This one then goes from the last path until they meet, so the other may be slow or die.
+    """
+    if len(paths) < _PATHS_WORTH_A_PROCESS or not hasattr(os, "fork"):
+        return stamps(paths)
+    settled = time.time_ns() - SETTLING_NANOSECONDS
+    shared = memoryview(mmap.mmap(-1, 8 * len(paths))).cast("q")
+
+    def fill(indexes: Iterable[int]) -> None:
+        for index in indexes:
+            if shared[index]:
+                return
+            shared[index] = _stamp(paths[index], settled)
+
+    with _beside(lambda: fill(range(len(paths)))):
+        work()
+        fill(reversed(range(len(paths))))
+    return shared.tolist()
 
 
-def _from_child(produce: Callable[[], bytes], work: Callable[[], object]) -> bytes:
+@contextmanager
+def _beside(task: Callable[[], None]) -> Iterator[None]:
     """A thread would wait for the interpreter after each call, and a pool is slow to load."""
-    reading, writing = os.pipe()
-    with open(reading, "rb") as source, open(writing, "wb") as sink:
-        if not (child := os.fork()):
-            try:
-                source.close()
-                sink.write(produce())
-                sink.flush()
-            finally:
-                os._exit(0)
+    child = None
+    with suppress(OSError):  # no process to be had
+        child = os.fork()
+    if child == 0:
         try:
-            sink.close()
-            work()
-            return source.read()
+            task()
         finally:
-            source.close()  # which ends a child that is still writing
-            os.waitpid(child, 0)
+            os._exit(0)
+    try:
+        yield
+    finally:
+        if child:
+            with suppress(ChildProcessError):  # where SIGCHLD is ignored, it is gone already
+                os.waitpid(child, 0)
 
 
 def are_worth_saving(renewed: int, total: int) -> bool:
