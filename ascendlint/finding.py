@@ -80,16 +80,26 @@ class Finding(msgspec.Struct, frozen=True):
         return self.replay.verdict if self.replay else None
 
 
+class SkipKind(str, Enum):
+    UNREADABLE = "unreadable"  # a file or a folder
+    UNPARSED = "unparsed"
+    LIMIT = "limit"
+    UNRESOLVED = "unresolved"  # a name, a type, a call or a value
+    UNPAIRED = "unpaired"  # a kernel with no host, or the reverse
+    UNKNOWN_CHIP = "unknown-chip"
+
+
 class Skip(msgspec.Struct, frozen=True, order=True):
     """A place that could not be analysed."""
 
     path: str
     line: int
     reason: str
+    kind: SkipKind = SkipKind.UNRESOLVED
 
     @classmethod
-    def at(cls, place: Place, reason: str) -> "Skip":
-        return cls(place.path, place.line, reason)
+    def at(cls, place: Place, reason: str, kind: SkipKind = SkipKind.UNRESOLVED) -> "Skip":
+        return cls(place.path, place.line, reason, kind)
 
 
 class Rule(msgspec.Struct, frozen=True):

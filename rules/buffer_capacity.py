@@ -65,7 +65,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from ascendlint.finding import Finding, Note, Rule, Severity, Skip
+from ascendlint.finding import Finding, Note, Rule, Severity, Skip, SkipKind
 from ascendlint.flow.bdd import TooComplex
 from ascendlint.flow.capacity import Claim, claims_of, overflows, run_together, total
 from ascendlint.flow.constants import Constants
@@ -146,7 +146,7 @@ def _judge_build(
             yield from _overflows(root, live, memory, smallest, targets)
         except TooComplex:
             place = live[0].call.site.place
-            yield Skip.at(place, f"too many paths claim {memory} to add them up")
+            yield Skip.at(place, f"too many paths claim {memory} to add them up", SkipKind.LIMIT)
 
 
 def _overflows(

@@ -6,7 +6,7 @@ from typing import Any
 
 from ascendlint.cache.stamps import NO_STAMP, Stamp, are_worth_saving, stamps, stamps_during
 from ascendlint.cache.store import Store
-from ascendlint.finding import Skip
+from ascendlint.finding import Skip, SkipKind
 from ascendlint.project.folder import Listing, list_folder
 from ascendlint.project.walk import Walk
 from ascendlint.rules import all_rules
@@ -34,7 +34,10 @@ def known_walk(store: Store, root: str, taken: dict[str, Stamp]) -> Walk:
         root,
         files=entry["files"],
         inner_roots=entry["inner roots"],
-        unreadable=[Skip(*row) for row in entry["unreadable"]],
+        unreadable=[
+            Skip(path, line, reason, SkipKind.UNREADABLE)
+            for path, line, reason in entry["unreadable"]
+        ],
         listed=set(entry["folders"]),
         real_trees=entry["real trees"],
     )

@@ -12,7 +12,7 @@ from ascendlint import model
 from ascendlint.engine.result import Failure
 from ascendlint.engine.targets import Target
 from ascendlint.errors import Unanalysable
-from ascendlint.finding import Finding, Replay, Skip, Verdict
+from ascendlint.finding import Finding, Replay, Skip, SkipKind, Verdict
 from ascendlint.project import Operator
 from ascendlint.rules import rule_named
 from ascendlint.syntax.nolint import Suppression, suppressions_in
@@ -65,7 +65,8 @@ def _checked(name: str, operator: Operator, target: Target) -> Iterator[Finding 
     except (Unanalysable, RecursionError) as problem:
         reason = problem if isinstance(problem, Unanalysable) else "its code nests too deeply"
         path = min(target.reported.intersection(operator.files) or operator.files)
-        yield Skip(path, 1, f"`{name}` is not finished on this operator: {reason}")
+        message = f"`{name}` is not finished on this operator: {reason}"
+        yield Skip(path, 1, message, SkipKind.LIMIT)
 
 
 def _replayed(analysis: Analysis, operator: Operator, finding: Finding) -> Finding:

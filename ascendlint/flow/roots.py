@@ -8,7 +8,7 @@ from operator import attrgetter
 import msgspec
 
 from ascendlint.errors import Unanalysable
-from ascendlint.finding import Skip
+from ascendlint.finding import Skip, SkipKind
 from ascendlint.flow import calls
 from ascendlint.flow.assignments import Assignments
 from ascendlint.flow.frame import Context, Frame, Run
@@ -68,7 +68,8 @@ def build_roots(context: Context) -> list[Root | Skip]:
         for root in _roots(context):
             built.append(root)
     except Unanalysable as reason:
-        built.append(Skip(unit.root, 1, f"some of this file's calls are not followed: {reason}"))
+        message = f"some of this file's calls are not followed: {reason}"
+        built.append(Skip(unit.root, 1, message, SkipKind.LIMIT))
     unit.all_lookups = spent
     return built
 
@@ -158,5 +159,6 @@ def _build(context: Context, setup: list[Function], choices: list[Function]) -> 
         context.reached.update(context.calls.led_to_by(f.name for f in choices), choices)
         reason = problem if isinstance(problem, Unanalysable) else "it is nested too deeply"
         line = context.unit.place(first).line
-        return Skip(first.path, line, f"calls from `{first.name}` are not followed: {reason}")
+        message = f"calls from `{first.name}` are not followed: {reason}"
+        return Skip(first.path, line, message, SkipKind.LIMIT)
     return Root(frame, first.is_entry)

@@ -2,7 +2,7 @@
 
 import re
 
-from ascendlint.finding import Skip
+from ascendlint.finding import Skip, SkipKind
 from ascendlint.flow.frame import Frame
 from ascendlint.flow.graph import Test
 from ascendlint.flow.objects import Object
@@ -23,7 +23,7 @@ def leaves_out_object(frame: Frame, variable: Object) -> bool:
         variable.left_out = variable.lost = True
         place = frame.scope.unit.place(definition)
         reason = f"`{definition.name}` has too many instantiations: only the first are followed"
-        frame.run.context.skipped.add(Skip.at(place, reason))
+        frame.run.context.skipped.add(Skip.at(place, reason, SkipKind.LIMIT))
     return variable.left_out
 
 
@@ -39,7 +39,7 @@ def leaves_out_branch(frame: Frame, branch: n.Branch) -> bool:
         return False
     place = frame.scope.unit.place(active[0])
     reason = f"`{active[0].name}` is too large: its later keys and data types are not followed"
-    frame.run.context.skipped.add(Skip.at(place, reason))
+    frame.run.context.skipped.add(Skip.at(place, reason, SkipKind.LIMIT))
     return True
 
 

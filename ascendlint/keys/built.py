@@ -13,7 +13,7 @@ from typing import NamedTuple
 import msgspec
 
 from ascendlint.errors import Unanalysable
-from ascendlint.finding import Skip
+from ascendlint.finding import Skip, SkipKind
 from ascendlint.keys.template_keys import DECLARE, SELECT
 from ascendlint.project.bodies import Body, Expanded, Unreadable
 from ascendlint.project.macro_calls import with_wrappers
@@ -168,7 +168,8 @@ class Keys:
                         found += self._scrape(file, start, end, mention.start())
                     except Unanalysable as reason:
                         line = file.source.line_of(mention.start())
-                        found.append(Skip(file.path, line, f"tiling keys are not read: {reason}"))
+                        message = f"tiling keys are not read: {reason}"
+                        found.append(Skip(file.path, line, message, SkipKind.LIMIT))
         return found
 
     def _scrape(self, file: SourceFile, start: int, end: int, inside: int) -> Iterator[KeyUse]:

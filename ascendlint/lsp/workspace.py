@@ -10,7 +10,7 @@ from ascendlint.engine import Target
 from ascendlint.engine.baseline_file import Baseline, read_baseline
 from ascendlint.engine.suppress import UNUSED
 from ascendlint.errors import UserError
-from ascendlint.finding import Skip
+from ascendlint.finding import Skip, SkipKind
 from ascendlint.project import Operator, Project
 from ascendlint.project.walk import discover, operator_around, project_root
 from ascendlint.rules import default_rules
@@ -78,7 +78,9 @@ class Workspace:
         )
         # A suppression may be there for one of the others.
         settings = replace(settings, rules=settings.rules - {UNUSED})
-        return replace(target, settings=settings, unreadable=(Skip(path, 1, reason),))
+        return replace(
+            target, settings=settings, unreadable=(Skip(path, 1, reason, SkipKind.LIMIT),)
+        )
 
 
 class _LiveProject:

@@ -14,7 +14,7 @@ from itertools import count
 
 import msgspec
 
-from ascendlint.finding import Note, Skip
+from ascendlint.finding import Note, Skip, SkipKind
 from ascendlint.project.bodies import Body, Unreadable
 from ascendlint.project.overloads import Callee, constructors, overloads
 from ascendlint.project.scope import Bound, Found, Scope, Type
@@ -114,7 +114,7 @@ class _Search:
                     f"the SDK calls of `{function.name}` are not all checked: "
                     f"it has more instantiations than the limit of {MAX_INSTANCES}"
                 )
-                yield Skip.at(self.unit.place(function), reason)
+                yield Skip.at(self.unit.place(function), reason, SkipKind.LIMIT)
                 continue
             try:
                 yield from _Walk(self, visit, self.unit.body(function)).found

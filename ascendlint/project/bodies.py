@@ -6,7 +6,7 @@ from bisect import bisect_right
 import msgspec
 
 from ascendlint.errors import Unanalysable
-from ascendlint.finding import Skip
+from ascendlint.finding import Skip, SkipKind
 from ascendlint.project.preprocess import Preprocessed
 from ascendlint.source import Place
 from ascendlint.syntax import nodes as n
@@ -26,7 +26,7 @@ class Unreadable(Unanalysable):
     def __init__(self, file: SourceFile, function: Function, offset: int, reason: str) -> None:
         subject = "the code at file scope" if function.is_fragment else f"`{function.name}`"
         line = file.source.line_of(offset)
-        self.skip = Skip(file.path, line, f"{subject} is not analysed: {reason}")
+        self.skip = Skip(file.path, line, f"{subject} is not analysed: {reason}", SkipKind.UNPARSED)
         super().__init__(self.skip.reason)
 
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from ascendlint.errors import Unanalysable
-from ascendlint.finding import Skip
+from ascendlint.finding import Skip, SkipKind
 from ascendlint.project import sdk
 from ascendlint.project.chips import CHIPS, Chip
 from ascendlint.syntax.arms import Arm
@@ -150,7 +150,8 @@ class Preprocessed:
                 clock.append((directive.end, self._now))
 
     def _refuse(self, path: str, directive: Directive, reason: str) -> None:
-        self.refused.append(Skip(path, self.files[path].source.line_of(directive.start), reason))
+        line = self.files[path].source.line_of(directive.start)
+        self.refused.append(Skip(path, line, reason, SkipKind.LIMIT))
 
     def _decide(self, arm: Arm, verdict: bool | str, earlier: list[bool | str]) -> bool | str:
         verdict = verdict if isinstance(verdict, bool) else arm.is_default or verdict

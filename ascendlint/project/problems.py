@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ascendlint.errors import Unanalysable
-from ascendlint.finding import Skip
+from ascendlint.finding import Skip, SkipKind
 from ascendlint.project.bodies import Unreadable
 from ascendlint.project.chips import CHIPS
 from ascendlint.project.unit import Unit
@@ -23,11 +23,13 @@ def parse_problems(project: Project, path: str) -> list[Skip]:
     if not file.refusal and file.parses_clean:
         return []
     if refusal := file.refusal or file.outline.refusal:
-        return [Skip(path, 1, f"the file is not analysed: {refusal}")]
+        kind = SkipKind.UNREADABLE if file.unreadable else SkipKind.UNPARSED
+        return [Skip(path, 1, f"the file is not analysed: {refusal}", kind)]
     skips = {}
     for line in map(file.source.line_of, file.outline.faults):
         near = squeeze(file.source.line_text(line))[:40]
-        skips[line] = Skip(path, line, f"a declaration is not analysed: syntax error near `{near}`")
+        reason = f"a declaration is not analysed: syntax error near `{near}`"
+        skips[line] = Skip(path, line, reason, SkipKind.UNPARSED)
     doubtful = [function for function in file.functions if not _parses(file, function)]
     if doubtful:  # a function may parse once its macros are expanded and its arms are chosen
         root = min(project.roots_of(path), default=path)

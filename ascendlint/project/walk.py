@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
 
-from ascendlint.finding import Skip
+from ascendlint.finding import Skip, SkipKind
 from ascendlint.patterns import IgnoreFile, is_within
 from ascendlint.project.folder import Listing, ignore_text_in, is_root, is_source, list_folder
 from ascendlint.project.places import HOST, KERNEL
@@ -46,7 +46,9 @@ class Walk(msgspec.Struct):
     ) -> Iterator[tuple[str, IgnoreFiles]]:
         """Take the sources, and yield each subfolder with its ignore files."""
         if listing.error:
-            self.unreadable.append(Skip(folder, 1, f"cannot be listed: {listing.error}"))
+            self.unreadable.append(
+                Skip(folder, 1, f"cannot be listed: {listing.error}", SkipKind.UNREADABLE)
+            )
         if listing.is_root and folder != self.root:
             self.inner_roots.append(folder)
             return
@@ -57,7 +59,9 @@ class Walk(msgspec.Struct):
                 self.files.append(path)
         for path in listing.odd:
             if not _is_ignored(path, False, ignore_files):
-                self.unreadable.append(Skip(path, 1, "a broken link or a special file"))
+                self.unreadable.append(
+                    Skip(path, 1, "a broken link or a special file", SkipKind.UNREADABLE)
+                )
         for path in listing.folders:
             if not _is_ignored(path, True, ignore_files) and (
                 path not in listing.targets or self._claim(listing.targets[path])

@@ -5,7 +5,7 @@ import json
 import msgspec
 
 from ascendlint.engine import Result
-from ascendlint.finding import Finding, Fix, Note, Replay, Severity, Verdict
+from ascendlint.finding import Finding, Fix, Note, Replay, Severity, Skip, Verdict
 from ascendlint.report.fixes import fixable
 from ascendlint.report.sources import Reader, code_at, reader
 from ascendlint.report.text import display_path
@@ -17,10 +17,7 @@ def render(result: Result, colour: bool) -> str:
     report = {
         "version": 1,
         "findings": [_finding(finding, read) for finding in result.findings],
-        "skipped": [
-            {"path": display_path(skip.path), "line": skip.line, "reason": skip.reason}
-            for skip in result.skipped
-        ],
+        "skipped": [_skip(skip) for skip in result.skipped],
         "failures": [
             {"path": display_path(failure.path), "step": failure.step, "error": failure.error}
             for failure in result.failures
@@ -55,6 +52,11 @@ def _finding(finding: Finding, read: Reader) -> dict[str, object]:
         "verdict": finding.verdict and finding.verdict.value,
         "replay": finding.replay and _replay(finding.replay, read),
     }
+
+
+def _skip(skip: Skip) -> dict[str, object]:
+    path = display_path(skip.path)
+    return {"path": path, "line": skip.line, "reason": skip.reason, "kind": skip.kind.value}
 
 
 def _fix(fix: Fix) -> dict[str, object]:

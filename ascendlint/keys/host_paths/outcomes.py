@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ascendlint.errors import Unanalysable
-from ascendlint.finding import Skip
+from ascendlint.finding import Skip, SkipKind
 from ascendlint.keys.host_paths.expressions import MAX_STEPS
 from ascendlint.keys.host_paths.frames import FAILURE, Code, Target
 from ascendlint.keys.host_paths.program import DRIVER, SETTERS, Program
@@ -84,7 +84,7 @@ class _Explorer:
             self.found.append(Outcome(root, Value(), start.storing(KEY, Value(setter=place))))
         if last.limit:
             reason = f"the tiling keys of `{root.name}` are not all followed: {last.limit}"
-            self.given_up.append(Skip.at(place, reason))
+            self.given_up.append(Skip.at(place, reason, SkipKind.LIMIT))
 
     def _search(self, root: Function | Class, start: State, steps: int) -> _Round:
         """Each round follows the variables that the one before it found to be needed."""
