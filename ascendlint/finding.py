@@ -25,6 +25,18 @@ class Note(msgspec.Struct, frozen=True):
     message: str
 
 
+class Unresolved(msgspec.Struct, frozen=True):
+    """Something on a finding's path that the analysis could only guess at.
+
+    A guess never makes an error. The finding is a warning at most, and the model does not judge
+    it. If the guess hides code, which may do what the finding misses, it is only a skipped place.
+    """
+
+    place: Place
+    reason: str  # a clause, such as "`Copy` may be any of 3 overloads"
+    hides_code: bool = False
+
+
 class Edit(msgspec.Struct, frozen=True, order=True):
     """Replaces the text of a place. An empty place inserts."""
 
@@ -74,6 +86,7 @@ class Finding(msgspec.Struct, frozen=True):
     symbol: str = ""  # what the finding is about, in words that survive moved lines
     fix: Fix | None = None
     replay: Replay | None = None
+    unresolved: tuple[Unresolved, ...] = ()
 
     @property
     def verdict(self) -> Verdict | None:
@@ -118,5 +131,13 @@ class Rule(msgspec.Struct, frozen=True):
         help: str,
         symbol: str,
         fix: Fix | None = None,
+        unresolved: Iterable[Unresolved] = (),
     ) -> Finding:
-        return Finding(self.name, severity, place, message, tuple(notes), help, symbol, fix)
+        """`severity` is what the fault would have if nothing on its path were `unresolved`."""
+        guesses = tuple(dict.fromkeys(unresolved))
+        if guesses:
+            severity = min(severity, Severity.WARNING)
+            notes = *notes, Note(guesses[0].place, f"not certain: {guesses[0].reason}")
+        return Finding(
+            self.name, severity, place, message, tuple(notes), help, symbol, fix, unresolved=guesses
+        )

@@ -116,6 +116,7 @@ def test_the_output_file_takes_the_report_without_colour(write, cli, monkeypatch
 def test_rule_lists_and_explains(cli, monkeypatch):
     assert cli("rule").out.splitlines()[1:] == [
         "probe-fault  FAULT is an error, with a note at each ORIGIN in the operator.",
+        "probe-guess  GUESSED and HIDDEN are errors that rest on a guess. (off by default)",
         "probe-picky  NIT is a warning, for those who ask. (off by default)",
     ]
     assert (

@@ -73,7 +73,9 @@ def test_json(lint):
                 "replay": None,
             }
         ],
-        "skipped": [{"path": "add/op_host/tiling.h", "line": 1, "reason": "too murky"}],
+        "skipped": [
+            {"path": "add/op_host/tiling.h", "line": 1, "reason": "too murky", "kind": "unresolved"}
+        ],
         "failures": [],
         "summary": {
             "files": 2,

@@ -61,12 +61,19 @@ def analyse(target: Target, folder: str) -> Analysis:
 def _checked(name: str, operator: Operator, target: Target) -> Iterator[Finding | Skip]:
     """Calls and nesting that are each within their limit can be too deep together."""
     try:
-        yield from rule_named(name).check(operator)
+        yield from map(_unless_hidden, rule_named(name).check(operator))
     except (Unanalysable, RecursionError) as problem:
         reason = problem if isinstance(problem, Unanalysable) else "its code nests too deeply"
         path = min(target.reported.intersection(operator.files) or operator.files)
         message = f"`{name}` is not finished on this operator: {reason}"
         yield Skip(path, 1, message, SkipKind.LIMIT)
+
+
+def _unless_hidden(item: Finding | Skip) -> Finding | Skip:
+    """A finding that unseen code may mend is only a skipped place."""
+    if isinstance(item, Finding) and (hiding := [u for u in item.unresolved if u.hides_code]):
+        return Skip.at(item.place, f"`{item.rule}` cannot be decided: {hiding[0].reason}")
+    return item
 
 
 def _replayed(analysis: Analysis, operator: Operator, finding: Finding) -> Finding:

@@ -39,6 +39,8 @@ def replay(operator: Operator, finding: Finding) -> Replay | None:
     """None if the finding's rule has no model."""
     if finding.rule not in SCENARIOS:
         return None
+    if finding.unresolved:  # the model reads the code with the same eyes
+        return Replay(Verdict.INCONCLUSIVE, finding.unresolved[0].reason)
     module, function = SCENARIOS[finding.rule]
     scenario: Scenario = getattr(importlib.import_module(module), function)
     replays = _replays(operator)

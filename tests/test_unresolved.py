@@ -1,0 +1,20 @@
+"""A guess never makes an error."""
+
+import pytest
+
+pytestmark = pytest.mark.usefixtures("probe_rules")
+
+
+def test_a_guess_makes_a_warning_that_says_why(lint):
+    (finding,) = lint("int GUESSED;", "--select", "probe-guess")["findings"]
+    assert finding["severity"] == "warning"
+    assert [note["message"] for note in finding["notes"]] == ["not certain: `f` is murky"]
+
+
+def test_a_guess_that_hides_code_makes_a_skip(lint):
+    report = lint("int HIDDEN;", "--select", "probe-guess")
+    assert report["findings"] == []
+    reason = "`probe-guess` cannot be decided: `f` is murky"
+    assert report["skipped"] == [
+        {"path": "example.cpp", "line": 1, "reason": reason, "kind": "unresolved"}
+    ]
