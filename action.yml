@@ -14,6 +14,9 @@ inputs:
   changed-since:
     description: A git ref. Only operators touched since then are checked. It needs the history.
     default: ""
+  strict:
+    description: With true, a skipped place or finding no source fails too. It overrides the setting.
+    default: ""
   output-format:
     description: github, sarif, gitlab, junit, json, concise or full.
     default: github
@@ -44,6 +47,7 @@ runs:
         PATHS: ${{ inputs.paths }}
         BASELINE: ${{ inputs.baseline }}
         CHANGED_SINCE: ${{ inputs.changed-since }}
+        STRICT: ${{ inputs.strict }}
         OUTPUT_FORMAT: ${{ inputs.output-format }}
         OUTPUT_FILE: ${{ inputs.output-file }}
         ARGS: ${{ inputs.args }}
@@ -52,6 +56,12 @@ runs:
         if [ -n "$OUTPUT_FILE" ]; then words+=("--output-file=$OUTPUT_FILE"); fi
         if [ -n "$BASELINE" ]; then words+=("--baseline=$BASELINE"); fi
         if [ -n "$CHANGED_SINCE" ]; then words+=("--changed-since=$CHANGED_SINCE"); fi
+        case "$STRICT" in
+          "") ;;
+          true | True | TRUE) words+=(--strict) ;;
+          false | False | FALSE) words+=(--no-strict) ;;
+          *) echo "ascendlint: error: strict: expected true or false" >&2; exit 2 ;;
+        esac
         set -o noglob
         for word in $ARGS; do words+=("$word"); done
         words+=(--)

@@ -24,7 +24,7 @@ from ascendlint.source import Source, digest
 SEVERITIES = {severity.label: severity for severity in sorted(Severity, reverse=True)}
 
 _KEYS = (
-    *("select", "extend-select", "ignore", "exclude", "fail-on", "confirm"),
+    *("select", "extend-select", "ignore", "exclude", "fail-on", "strict", "confirm"),
     *("include-dirs", "defines", "soc", "severity", "per-file-ignores", "baseline"),
 )
 _TABLE = "[tool.ascendlint]"
@@ -39,6 +39,7 @@ class Flags(msgspec.Struct, frozen=True):
     ignore: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     fail_on: Severity | None = None
+    strict: bool | None = None
     confirm: bool | None = None
     include_dirs: tuple[str, ...] = ()
     defines: tuple[str, ...] = ()
@@ -55,6 +56,7 @@ class Settings(msgspec.Struct, frozen=True, dict=True):
     root: str
     rules: frozenset[str]
     fail_on: Severity = Severity.WARNING
+    strict: bool = False
     confirm: bool = True
     build: BuildOptions = msgspec.field(default_factory=BuildOptions)
     exclude: tuple[Patterns, ...] = ()
@@ -112,6 +114,8 @@ def _with_table(settings: Settings, table: dict[str, object], folder: str) -> Se
                     settings = replace(settings, exclude=(Patterns(folder, _strings(value)),))
                 case "fail-on":
                     settings = replace(settings, fail_on=_severity(value))
+                case "strict":
+                    settings = replace(settings, strict=_boolean(value))
                 case "confirm":
                     settings = replace(settings, confirm=_boolean(value))
                 case "include-dirs":
@@ -144,6 +148,7 @@ def _with_flags(settings: Settings, flags: Flags) -> Settings:
         settings,
         rules=enabled - rules.matching(flags.ignore),
         fail_on=flags.fail_on or settings.fail_on,
+        strict=settings.strict if flags.strict is None else flags.strict,
         confirm=settings.confirm if flags.confirm is None else flags.confirm,
         baseline=None if flags.no_baseline else baseline,
         exclude=(*settings.exclude, *map(_shell_pattern, flags.exclude)),

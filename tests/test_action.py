@@ -21,7 +21,7 @@ def action(write, tmp_path):
     os.chmod(program, 0o755)
 
     def action(**inputs):
-        unset = dict.fromkeys(["BASELINE", "CHANGED_SINCE", "OUTPUT_FILE", "ARGS"], "")
+        unset = dict.fromkeys(["BASELINE", "CHANGED_SINCE", "STRICT", "OUTPUT_FILE", "ARGS"], "")
         defaults = {"RUNNER_TEMP": str(tmp_path / "temp"), "OUTPUT_FORMAT": "github", "PATHS": "."}
         command = "bash", "-e", "-o", "pipefail", "-c", SCRIPTS[-1]
         variables = os.environ | unset | defaults | inputs
@@ -49,3 +49,18 @@ def test_each_input_reaches_its_flag(write, cli, action):
     done = action(BASELINE="old one.json", OUTPUT_FORMAT="gitlab", OUTPUT_FILE="report.json")
     assert (done.returncode, Path("report.json").read_text()) == (0, "[]\n")
     assert "--changed-since a;b: " in action(CHANGED_SINCE="a;b").stderr
+
+
+@pytest.mark.parametrize(
+    ("setting", "strict", "code"),
+    [
+        ("false", "true", 1),
+        ("true", "", 1),
+        ("true", "false", 0),
+        ("false", "", 0),
+        ("false", "yes", 2),
+    ],
+)
+def test_the_strict_input_overrides_the_setting(write, action, setting, strict, code):
+    write({"a.h": b"\0", "ascendlint.toml": f"strict = {setting}"})
+    assert action(STRICT=strict).returncode == code

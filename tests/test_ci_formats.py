@@ -59,7 +59,7 @@ def test_sarif_shows_the_replay_as_a_code_flow(report, lint):
 
 @probed
 def test_github(report):
-    assert report("github", SOURCE).splitlines()[1:] == [
+    assert report("github", SOURCE, "--verbose").splitlines()[1:] == [
         "::error file=example.cpp,line=1,endLine=1,col=20,endColumn=25,title=probe-fault::"
         "example.cpp:1:20: found FAULT%0Aexample.cpp:2:5: note: it starts here%0Ahelp: remove it",
         "::notice file=example.cpp,line=2,endLine=2,col=13,endColumn=19,title=probe-doubt::"
@@ -72,7 +72,7 @@ def test_github(report):
 @probed
 def test_gitlab_and_what_it_has_no_room_for(write, cli):
     write(SOURCE)
-    outcome = cli("--output-format", "gitlab")
+    outcome = cli("--output-format", "gitlab", "--verbose")
     issue = json.loads(outcome.out)[2]
     assert issue.pop("fingerprint")
     assert issue == {

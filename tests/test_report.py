@@ -21,7 +21,7 @@ OPERATOR = {
 
 def test_full(write, cli):
     write(OPERATOR)
-    assert cli().out == textwrap.dedent("""\
+    assert cli("--verbose").out == textwrap.dedent("""\
         error[probe-fault]: found FAULT
           --> add/op_kernel/add.cpp:2:9
            |
@@ -44,7 +44,7 @@ def test_full(write, cli):
 
 def test_concise(write, cli):
     write("int REMARK, DOUBT;\nint DOUBT;")
-    assert cli("--output-format", "concise").out.splitlines() == [
+    assert cli("--output-format", "concise", "--verbose").out.splitlines() == [
         "example.cpp:1:5: info: found REMARK [probe-doubt]",
         "example.cpp:1:13: warning: found DOUBT [probe-doubt]",
         "example.cpp:2:5: warning: found DOUBT [probe-doubt]",
@@ -114,7 +114,7 @@ def test_marks_stand_under_the_place(write, cli, line, shown, indent):
 def test_a_place_of_several_lines_is_marked_on_its_first(write, tmp_path):
     write("x; else {  \n  y;\n}\n")
     place = Place(str(tmp_path / "example.cpp"), 1, 4, 3, 2)
-    finding = Finding("some-rule", Severity.INFO, place, "message", help="one\ntwo")
+    finding = Finding("some-rule", Severity.WARNING, place, "message", help="one\ntwo")
     text = FORMATS["full"](Result(files=1, findings=[finding]), False)
     assert "1 | x; else {\n  |    ^^^^^^\n" in text
     assert "  = help: one\n          two\n" in text

@@ -1,6 +1,7 @@
 """What `check` and `confirm` share: their flags, the run, the report and the exit code."""
 
 import argparse
+import os
 
 from msgspec.structs import replace
 
@@ -13,10 +14,11 @@ from ascendlint.cli.progress import progress_bar
 from ascendlint.engine.baseline_file import read_baseline, write_baseline
 from ascendlint.engine.touched import narrowed
 from ascendlint.phrases import counted
+from ascendlint.project.walk import project_root
 from ascendlint.report import Formats, statistics
-from ascendlint.report.summary import closing_lines
+from ascendlint.report.summary import closing_lines, strict_objection
 from ascendlint.report.text import Painter, display_path
-from ascendlint.settings import SEVERITIES
+from ascendlint.settings import SEVERITIES, Flags, load_settings
 
 
 def add_linting_flags(parser: argparse.ArgumentParser, formats: Formats) -> None:
@@ -31,7 +33,15 @@ def add_linting_flags(parser: argparse.ArgumentParser, formats: Formats) -> None
     output.add_argument(
         "--fail-on", choices=SEVERITIES, help="exit with 1 from this severity up (default: warning)"
     )
-    output.add_argument("--exit-zero", action="store_true", help="exit with 0 despite findings")
+    output.add_argument(
+        "--strict",
+        action=argparse.BooleanOptionalAction,
+        help="also exit with 1 if a place is skipped, or if no source is found",
+    )
+    output.add_argument("--exit-zero", action="store_true", help="exit with 0 in place of 1")
+    output.add_argument(
+        "-v", "--verbose", action="store_true", help="list infos and skipped places too"
+    )
     output.add_argument(
         "--statistics", action="store_true", help="count each rule's findings, and list none"
     )
@@ -64,20 +74,24 @@ def _add_novelty_flags(parser: argparse.ArgumentParser) -> None:
     one_of.add_argument("--no-baseline", action="store_true", help="ignore the `baseline` setting")
 
 
-def open_targets(arguments: argparse.Namespace, confirm: bool | None) -> list[engine.Target]:
-    """With `confirm` None, the settings say whether the model runs."""
-    flags = replace(
+def _flags(arguments: argparse.Namespace, confirm: bool | None = None) -> Flags:
+    return replace(
         project_flags(arguments),
         select=tuple(arguments.select) if arguments.select else None,
         ignore=tuple(arguments.ignore or ()),
         fail_on=SEVERITIES.get(arguments.fail_on),
+        strict=arguments.strict,
         confirm=confirm,
         baseline=arguments.write_baseline or arguments.baseline,
         no_baseline=arguments.no_baseline,
         baseline_may_be_new=bool(arguments.write_baseline),
         cache_dir=None if arguments.no_cache else arguments.cache_dir or default_folder(),
     )
-    targets = engine.open_projects(arguments.paths, flags)
+
+
+def open_targets(arguments: argparse.Namespace, confirm: bool | None) -> list[engine.Target]:
+    """With `confirm` None, the settings say whether the model runs."""
+    targets = engine.open_projects(arguments.paths, _flags(arguments, confirm))
     if arguments.changed_since:
         from ascendlint.engine.git import changed_since  # `subprocess` is slow to load
 
@@ -91,14 +105,30 @@ def lint(arguments: argparse.Namespace, confirm: bool | None) -> engine.Result:
 
 
 def conclude(result: engine.Result, arguments: argparse.Namespace, formats: Formats) -> int:
-    result = replace(result, changed_since=arguments.changed_since)
+    result = replace(
+        result,
+        changed_since=arguments.changed_since,
+        verbose=arguments.verbose,
+        lacks_sources=not result.projects and _needs_sources(arguments),
+    )
     if arguments.write_baseline:
         result = _accept(result, arguments.write_baseline)
     _report(result, arguments, formats)
     complain_of_trouble(result)
     if result.failures:
         return EXIT_TROUBLE
-    return EXIT_FINDINGS if result.blocking and not arguments.exit_zero else EXIT_CLEAN
+    return EXIT_FINDINGS if result.fails and not arguments.exit_zero else EXIT_CLEAN
+
+
+def _needs_sources(arguments: argparse.Namespace) -> bool:
+    """A hook names excluded files too, and a commit of those alone must pass."""
+    for path in map(os.path.abspath, arguments.paths):
+        is_file = os.path.isfile(path)
+        folder = os.path.dirname(path) if is_file else path
+        settings = load_settings(project_root(folder) or folder, _flags(arguments))
+        if settings.strict and not (is_file and settings.excludes(path)):
+            return True
+    return False
 
 
 def complain_of_trouble(result: engine.Result) -> None:
@@ -131,10 +161,13 @@ def _report(result: engine.Result, arguments: argparse.Namespace, formats: Forma
     if arguments.statistics and not is_text:
         aside(statistics.render(result, colour=False))
     elif output_format in ("sarif", "gitlab", "junit"):  # else a job's log would show nothing
-        aside("\n".join([*closing_lines(result, Painter(colour=False)), ""]))
-    elif not result.files and (output_file or output_format == "json"):
-        ref = result.changed_since  # a text report on the screen has said this itself
-        complain(f"no operator changed since {ref}" if ref else "no source file found")
+        aside("\n".join([*closing_lines(result, Painter(colour=False), after_findings=False), ""]))
+    elif output_file or output_format == "json":  # a text on the screen says this itself
+        if not result.files:
+            ref = result.projects and result.changed_since
+            complain(f"no operator changed since {ref}" if ref else "no source file found")
+        if objection := strict_objection(result):
+            aside(f"{objection}\n")
 
 
 def _not_empty(text: str) -> str:

@@ -39,7 +39,11 @@ def result_of(projects: Iterable[tuple[Target, Sequence[Analysis]]]) -> Result:
     """What is reported of some analyses: merged, suppressed and held against the baseline."""
     result = Result()
     for target, analyses in projects:
+        earlier = len(result.skipped)
         _add_project(result, target, analyses)
+        result.projects += 1
+        if target.settings.strict:
+            result.blocking_skips.update(result.skipped[earlier:])
     result.findings.sort(key=_identity)
     result.refuted.sort(key=_identity)
     result.skipped = sorted(set(result.skipped))
@@ -74,7 +78,7 @@ def _add_project(result: Result, target: Target, analyses: Sequence[Analysis]) -
         standing = [finding for finding in standing if _identity(finding) not in known]
     graded = [_graded(finding, target) for finding in standing]
     result.findings += graded
-    result.blocking += [each for each in graded if each.severity >= target.settings.fail_on]
+    result.blocking |= {_identity(f) for f in graded if f.severity >= target.settings.fail_on}
 
 
 def _graded(finding: Finding, target: Target) -> Finding:

@@ -7,6 +7,7 @@ from ascendlint.finding import Finding
 from ascendlint.report import replay
 from ascendlint.report.fixes import offer
 from ascendlint.report.frame import CONTEXT_LINES, Frames
+from ascendlint.report.listing import listed_findings
 from ascendlint.report.sources import Reader, reader
 from ascendlint.report.summary import closing_lines
 from ascendlint.report.text import SEVERITY_STYLES, Painter
@@ -24,7 +25,7 @@ def render_replays(result: Result, colour: bool) -> str:
 
 def _render(result: Result, colour: bool, details: Details) -> str:
     paint, read, lines = Painter(colour), reader(), []
-    for finding in result.findings:
+    for finding in listed_findings(result):
         last = max([finding.place.line + CONTEXT_LINES, *(n.place.line for n in finding.notes)])
         frames = Frames(paint, margin=len(str(last)))
         style = SEVERITY_STYLES[finding.severity]

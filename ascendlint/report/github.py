@@ -2,8 +2,9 @@
 
 from ascendlint.engine import Result
 from ascendlint.finding import Finding, Severity
+from ascendlint.report.listing import listed_findings, listed_skips
 from ascendlint.report.plain import told
-from ascendlint.report.summary import counts_line
+from ascendlint.report.summary import counts_line, strict_objection, verbose_hint
 from ascendlint.report.text import Painter, display_path, location, printable
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
@@ -12,11 +13,19 @@ _PROPERTY_ESCAPES = _MESSAGE_ESCAPES | {ord(":"): "%3A", ord(","): "%2C"}
 
 
 def render(result: Result, colour: bool) -> str:
-    lines = list(map(_annotation, result.findings))
-    for skip in result.skipped:
+    lines = list(map(_annotation, listed_findings(result)))
+    for skip in listed_skips(result):
         path = display_path(skip.path)
         message = f"{path}:{skip.line}: skipped: {skip.reason}"
-        lines.append(_command("notice", message, file=path, line=skip.line, title="skipped"))
+        level = "error" if skip in result.blocking_skips else "notice"
+        lines.append(_command(level, message, file=path, line=skip.line, title="skipped"))
+    if objection := strict_objection(result):
+        # Skipped places have annotations of their own.
+        lines.append(
+            _command("error", objection, title="strict") if result.lacks_sources else objection
+        )
+    if hint := verbose_hint(result):
+        lines.append(hint)
     return "\n".join([*lines, counts_line(result, Painter(colour=False)), ""])
 
 

@@ -10,6 +10,7 @@ from ascendlint.engine import Result
 from ascendlint.engine.fingerprint import fingerprints
 from ascendlint.finding import Finding, Note, Severity
 from ascendlint.report import replay
+from ascendlint.report.summary import NO_SOURCE
 from ascendlint.report.text import display_path, printable
 from ascendlint.rules import RuleModule, all_rules
 from ascendlint.source import Place
@@ -49,18 +50,24 @@ def _rule(rule: RuleModule) -> Json:
 def _invocation(result: Result) -> Json:
     notifications = [
         _notification(
-            "warning", f"skipped: {skip.reason}", _location(skip.path, startLine=skip.line)
+            "error" if skip in result.blocking_skips else "warning",
+            f"skipped: {skip.reason}",
+            _location(skip.path, startLine=skip.line),
         )
         for skip in result.skipped
     ] + [
         _notification("error", f"{failure.step} failed: {failure.error}", _location(failure.path))
         for failure in result.failures
     ]
-    return {"executionSuccessful": not result.failures, "toolExecutionNotifications": notifications}
+    if result.lacks_sources:
+        notifications.append(_notification("error", NO_SOURCE))
+    # In SARIF, a notification of an error means that the run failed.
+    is_successful = all(each["level"] != "error" for each in notifications)
+    return {"executionSuccessful": is_successful, "toolExecutionNotifications": notifications}
 
 
-def _notification(level: str, text: str, location: Json) -> Json:
-    return {"level": level, "message": _message(text), "locations": [location]}
+def _notification(level: str, text: str, *locations: Json) -> Json:
+    return {"level": level, "message": _message(text), "locations": locations}
 
 
 def _result(finding: Finding, fingerprint: str) -> Json:

@@ -16,4 +16,4 @@ def render(result: Result, colour: bool) -> str:
         f"{paint(f'{severity.label:<7}', SEVERITY_STYLES[severity])}  {paint(rule)}"
         for (rule, severity), count in sorted(counts.items(), key=lambda row: (-row[1], row[0]))
     ]
-    return "\n".join([*lines, *closing_lines(result, paint), ""])
+    return "\n".join([*lines, *closing_lines(result, paint, after_findings=False), ""])

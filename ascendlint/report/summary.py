@@ -1,4 +1,4 @@
-"""How every text format ends: the skipped places, then the counts."""
+"""How every text format ends: the skipped places, some hints, then the counts."""
 
 from collections.abc import Iterator
 
@@ -6,16 +6,41 @@ from ascendlint.engine import Result
 from ascendlint.finding import Severity, Verdict
 from ascendlint.phrases import counted
 from ascendlint.report.fixes import fix_counts
+from ascendlint.report.listing import listed_findings, listed_skips
 from ascendlint.report.text import SEVERITY_STYLES, Painter, display_path
 
+NO_SOURCE = "Strict mode needs a source file, and none was found."
+NO_SKIPS = "Strict mode allows no skipped place."
 
-def closing_lines(result: Result, paint: Painter) -> Iterator[str]:
-    for skip in result.skipped:
+
+def closing_lines(result: Result, paint: Painter, *, after_findings: bool = True) -> Iterator[str]:
+    for skip in listed_skips(result):
         place = f"{display_path(skip.path)}:{skip.line}"
         yield f"{paint(place, 'bold')}: {paint('skipped', 'bold magenta')}: {paint(skip.reason)}"
     if fixes := fix_counts(result):
         yield fixes
+    if objection := strict_objection(result):
+        yield paint(objection, "bold red")
+    if hint := verbose_hint(result, after_findings=after_findings):
+        yield paint(hint, "dim")
     yield counts_line(result, paint)
+
+
+def strict_objection(result: Result) -> str:
+    """Empty unless strict mode fails the run."""
+    if result.lacks_sources:
+        return NO_SOURCE
+    return NO_SKIPS if result.blocking_skips else ""
+
+
+def verbose_hint(result: Result, *, after_findings: bool = True) -> str:
+    """Empty if `--verbose` would add nothing."""
+    unlisted = []
+    if after_findings and len(listed_findings(result)) < len(result.findings):
+        unlisted.append("infos")
+    if len(listed_skips(result)) < len(result.skipped):
+        unlisted.append("skips")
+    return f"Use --verbose to list the {' and '.join(unlisted)}." if unlisted else ""
 
 
 def counts_line(result: Result, paint: Painter) -> str:
@@ -37,7 +62,7 @@ def _verdicts(result: Result) -> str:
 
 
 def _headline(result: Result, paint: Painter) -> str:
-    if not result.files and result.changed_since:
+    if not result.files and result.projects and result.changed_since:
         return paint(f"Nothing to check: no operator changed since {result.changed_since}.")
     if not result.files:
         return paint("No source file found.", "bold yellow")
