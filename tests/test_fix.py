@@ -12,7 +12,7 @@ import pytest
 from msgspec.structs import replace
 
 from ascendlint.edits.field_type import retype
-from ascendlint.finding import Edit
+from ascendlint.finding import Edit, Fix
 from ascendlint.fix import Plan
 from ascendlint.rules import rule_named
 
@@ -206,10 +206,21 @@ def test_a_bad_fix_is_not_written_and_a_good_one_is(write, cli, plant, text, rea
     assert reason in outcome.err
 
 
-def test_the_model_vetoes_a_fix_that_only_fools_the_rule(write, cli, plant, monkeypatch):
-    write(BAD)
-    plant("unsigned")
-    module = rule_named("tiling-field-type").check.__module__
-    monkeypatch.setattr(f"{module}.DOCUMENTED", ("unsigned",))
+def test_the_model_vetoes_a_fix_that_only_fools_the_rule(write, cli, monkeypatch):
+    padded = struct("(uint8_t, mode);", "(uint64_t, rows);")
+    write(padded)
+    module = sys.modules[rule_named("tiling-field-misaligned").check.__module__]
+    check_struct = module._check_macro_struct
+
+    def fooled(operator, struct):
+        is_fixed = struct.fields[0].type.spelling == "int8_t"
+        return () if is_fixed else check_struct(operator, struct)
+
+    def retyped(operator, struct, best):
+        edit = Edit(struct.fields[0].declaration, "TILING_DATA_FIELD_DEF(int8_t, mode)")
+        return Fix("Change the sign", (edit,), is_safe=True)
+
+    monkeypatch.setattr(module, "_check_macro_struct", fooled)
+    monkeypatch.setattr(module, "reorder", retyped)
     assert "the model still fails" in cli("--fix", "--no-confirm").err
-    assert text_of() == BAD
+    assert text_of() == padded

@@ -14,7 +14,7 @@ from ascendlint.finding import Finding, Verdict
 from ascendlint.fix.change import Change
 from ascendlint.fix.files import Refused
 from ascendlint.layout import Struct, macro_structs
-from ascendlint.model.tiling_bytes import Library, transfer
+from ascendlint.model.tiling_bytes import construct, round_trips
 from ascendlint.project import Operator, Project
 from ascendlint.source import Place
 
@@ -77,9 +77,8 @@ def _tiling_arrives(path: str, before: State, after: State) -> None:
 
 
 def _round_trips(struct: Struct) -> bool:
-    library = Library()
     try:
-        return all(reading.is_right for reading in transfer(library, library.construct(struct)))
+        return round_trips(construct(struct))
     except Unanalysable:
         return False
 

@@ -14,13 +14,10 @@ from ascendlint.project import Operator
 from ascendlint.project.memo import once
 from ascendlint.source import Place
 
-Scenario = Callable[[Operator, Place], Replay]
+Scenario = Callable[[Operator, Place], Replay | None]
 
 SCENARIOS: dict[str, tuple[str, str]] = {  # rule: (module, function)
-    "tiling-field-misaligned": ("ascendlint.model.tiling", "replay_alignment"),
-    "tiling-field-type": ("ascendlint.model.tiling", "replay_field_type"),
-    "tiling-struct-duplicate": ("ascendlint.model.tiling", "replay_duplicate"),
-    "tiling-struct-mismatch": ("ascendlint.model.tiling", "replay_mismatch"),
+    "tiling-field-misaligned": ("ascendlint.model.tiling_padding", "replay_padding"),
     "tiling-key-else": ("ascendlint.model.keys", "replay_else"),
     "tiling-key-unhandled": ("ascendlint.model.launches", "replay_unhandled"),
     "tiling-key-argument": ("ascendlint.model.launches", "replay_argument"),
@@ -47,13 +44,13 @@ def replay(operator: Operator, finding: Finding) -> Replay | None:
     if (scenario, finding.place) not in replays:
         replays[scenario, finding.place] = scenario(operator, finding.place)
     seen = replays[scenario, finding.place]
-    if seen.verdict is Verdict.REFUTED and finding.severity is Severity.INFO:
+    if seen and seen.verdict is Verdict.REFUTED and finding.severity is Severity.INFO:
         # Such a finding says that the code works today, so a clean run is no evidence against it.
         return replace(seen, verdict=Verdict.INCONCLUSIVE)
     return seen
 
 
 @once
-def _replays(_: Operator) -> dict[tuple[Scenario, Place], Replay]:
+def _replays(_: Operator) -> dict[tuple[Scenario, Place], Replay | None]:
     """Each chip and each instantiation may give the same finding."""
     return {}
