@@ -167,6 +167,17 @@ def test_ctrl_c_ends_the_run_quietly(write, jobs):
     assert (process.returncode, err) == (130, b"")
 
 
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_workers_end_with_their_parent(write, number):
+    write({f"{name}/op_kernel/k.cpp": "int STALL;" for name in "abcd"})
+    with subprocess.Popen([*PROBED_PROCESS, "--jobs", "3"], stderr=subprocess.PIPE) as process:
+        while len(list(Path().glob("*/stalled"))) < 3 and process.poll() is None:
+            time.sleep(0.02)
+        process.send_signal(number)
+        _, err = process.communicate(timeout=30)  # a worker that lived on would keep the pipe open
+    assert (process.returncode, err) == (-number, b"")
+
+
 def test_progress_shows_on_a_terminal_and_stays_out_of_the_report(write, monkeypatch):
     write("int FAULT;")
     monkeypatch.setenv("TERM", "xterm")

@@ -84,8 +84,22 @@ def _failed(folder: str, reason: str) -> Analysis:
 
 def _start_worker(targets: Sequence[Target]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, with no traceback
+    _end_with_parent()
     _worker_targets[:] = targets
     gc.freeze()  # a collection would write to, and so copy, the pages shared with the parent
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed cannot shut its pool down, and a worker would wait for ever."""
+    import multiprocessing
+    import threading
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _work(index: int, folder: str) -> Analysis:
