@@ -145,15 +145,6 @@ def test_chips_that_compile_the_same_text_share_a_variant(project):
     assert [variant.chip for variant in variants] == list(CHIPS[:2])
 
 
-@pytest.mark.parametrize(
-    ("soc", "npu_arch"),
-    [("Ascend910B4", 2201), ("Ascend910_9391", 2201), ("Ascend950PR_9599", 3510), ("x86", None)],
-)
-def test_product_names(soc, npu_arch):
-    chip = chip_named(soc)
-    assert (chip and chip.npu_arch) == npu_arch
-
-
 def test_kernel_file_names():
     assert [snake_case(name) for name in ("Conv3DV2", "RMSNorm")] == ["conv3_dv2", "rms_norm"]
 

@@ -78,6 +78,8 @@ class Results:
                 return project.unit_test_folder
             case Question.BUILD:
                 return project.build_of
+            case Question.CMAKE:
+                return project.chip_setting
             case Question.SURVEYS:
                 return lambda _: project.surveys.unnoted
             case Question.TEXTS:

@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ascendlint import model
+from ascendlint.engine.other_chips import on_any_chip
 from ascendlint.engine.result import Failure
 from ascendlint.engine.targets import Target
 from ascendlint.errors import Unanalysable
@@ -46,9 +47,9 @@ def analyse(target: Target, folder: str) -> Analysis:
                         analysis.skipped.append(item)
                 elif _is_reported(item, target):
                     analysis.findings.append(item)
-    analysis.skipped += sorted(
-        s for s in operator.refused_directives() if s.path in target.reported
-    )
+    with _surviving(analysis, folder, "reading the build"):
+        unchecked = operator.refused_directives() | operator.unknown_chips()
+        analysis.skipped += sorted(skip for skip in unchecked if skip.path in target.reported)
     for path in {finding.place.path for finding in analysis.findings}:
         with _surviving(analysis, path, "reading comments"):
             file = project.file(path)
@@ -61,7 +62,7 @@ def analyse(target: Target, folder: str) -> Analysis:
 def _checked(name: str, operator: Operator, target: Target) -> Iterator[Finding | Skip]:
     """Calls and nesting that are each within their limit can be too deep together."""
     try:
-        yield from map(_unless_hidden, rule_named(name).check(operator))
+        yield from map(_unless_hidden, on_any_chip(rule_named(name).check, operator))
     except (Unanalysable, RecursionError) as problem:
         reason = problem if isinstance(problem, Unanalysable) else "its code nests too deeply"
         path = min(target.reported.intersection(operator.files) or operator.files)

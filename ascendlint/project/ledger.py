@@ -14,6 +14,7 @@ class Question(str, Enum):
     DEFINERS = "definers"  # of a macro struct's name
     UNIT_TESTS = "unit tests"
     BUILD = "build"
+    CMAKE = "cmake"  # the chips that a folder's CMake files name
     SURVEYS = "surveys"  # of all files at once
     # No analysis asks these. The answers to most of the others follow from theirs.
     TEXTS = "texts"  # of all files at once

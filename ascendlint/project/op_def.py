@@ -42,6 +42,7 @@ class Config(msgspec.Struct, frozen=True):
     entry: str | None
     inputs: tuple[str, ...] | None  # None: some are out of sight
     outputs: tuple[str, ...] | None
+    soc: str | None = None  # the chip's name as it is written, if it is a literal
 
 
 class Definition(msgspec.Struct, frozen=True):
@@ -167,7 +168,8 @@ class _Reader:
 
     def _config(self, added: Invocation, default: Config) -> Config:
         place = self._file.place(added.start, added.end)
-        config = replace(default, chip=chip_named(_literal(added) or ""), place=place)
+        soc = _literal(added)
+        config = replace(default, chip=chip_named(soc or ""), place=place, soc=soc)
         given = added.arguments[1].text if len(added.arguments) > 1 else ""
         calls = self._calls_on(given, added.start, _MAX_COPIES) if given else []
         if calls is None:

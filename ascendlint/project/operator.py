@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 from ascendlint.closure import closure
 from ascendlint.finding import Skip
-from ascendlint.project.chips import CHIPS, Chip, chip_of_folder
+from ascendlint.project.chips import Chip
 from ascendlint.project.kernel_builds import KernelBuild, kernel_builds
+from ascendlint.project.kernel_chips import KernelChips, kernel_chips
 from ascendlint.project.memo import Memos
 from ascendlint.project.op_def import Definition, read_definitions
-from ascendlint.project.places import HOST, file_stem, folders, side_folder
+from ascendlint.project.places import HOST, file_stem, side_folder
 from ascendlint.project.unit import Unit
 from ascendlint.syntax.file import SourceFile
 
@@ -28,6 +29,8 @@ class Operator(Memos):
         self.project, self.folder, self.files = project, folder, files
         self._reported = reported  # None: every file
         self._units: dict[tuple[str, Chip | None], Unit] = {}
+        self._chips: dict[str, KernelChips] = {}
+        self._assumed: Sequence[Chip] = ()
 
     @cached_property
     def host_files(self) -> list[str]:
@@ -110,18 +113,26 @@ class Operator(Memos):
         stem = file_stem(kernel)
         return [d for d in self.definitions if stem in d.kernel_stems] or self.definitions
 
+    def kernel_chips(self, kernel: str) -> KernelChips:
+        if kernel not in self._chips:
+            self._chips[kernel] = kernel_chips(self, kernel)
+        return self._chips[kernel]
+
     def chips_of(self, kernel: str) -> Sequence[Chip]:
-        """The chips that a kernel file is built for: `--soc`, or else its `AddConfig` list."""
-        if self.project.options.chips:
-            return self.project.options.chips
-        listed = [definition.chips for definition in self.definitions_of(kernel)]
-        if not listed or not all(listed):
-            return CHIPS
-        # A chip may have a kernel file of its own, by `opFile.value` or an `archNN` folder.
-        own = {build.config.chip for build in self.kernel_builds if build.path == kernel}
-        own.update(map(chip_of_folder, folders(kernel, self.folder)) if not own else ())
-        chips = [chip for chip in CHIPS if any(chip in chips for chips in listed)]
-        return [chip for chip in chips if chip in own] or chips
+        """The chips that a kernel file is built for; `CHIPS` itself if nothing says."""
+        found = self.kernel_chips(kernel)
+        return self._assumed if self._assumed and not found.is_named else found.chips
+
+    def assuming(self, chips: Sequence[Chip]) -> Operator:
+        """The same operator, with these chips for each kernel whose own are not named."""
+        other = Operator(self.project, self.folder, self.files, self._reported)
+        other._assumed = chips
+        return other
+
+    def unknown_chips(self) -> set[Skip]:
+        """Those that are named for its entries, and for other files analysed so far."""
+        kernels = [*self._chips, *(p for p in self.files if self.project.surveys[p].has_entry)]
+        return {skip for kernel in kernels for skip in self.kernel_chips(kernel).unknown}
 
     def unit(self, root: str, chip: Chip | None) -> Unit:
         """A file with its includes, as compiled for a chip, or for the host."""

@@ -16,7 +16,7 @@ import msgspec
 from ascendlint.errors import Unanalysable
 from ascendlint.finding import Skip, SkipKind
 from ascendlint.project import sdk
-from ascendlint.project.chips import CHIPS, Chip
+from ascendlint.project.chips import ALL_CHIPS, UNKNOWN, Chip
 from ascendlint.syntax.arms import Arm
 from ascendlint.syntax.conditions import DEFINED
 from ascendlint.syntax.constants import evaluate
@@ -31,10 +31,10 @@ if TYPE_CHECKING:
 MAX_INCLUDE_DEPTH = 200  # as in gcc and clang
 
 _INCLUDED = re.compile(r'["<]([^">]+)')
-_CHIP_MACROS = {"__CCE_AICORE__", "__NPU_ARCH__"} | {
-    f"__DAV_{chip.family}{core}__" for chip in CHIPS for core in ("", "_CUBE", "_VEC")
+_FAMILY_MACROS = {
+    f"__DAV_{chip.family}{core}__" for chip in ALL_CHIPS for core in ("", "_CUBE", "_VEC")
 }
-_NEVER_DEFINED = sdk.CPU_TEST_MACROS | _CHIP_MACROS | {"_WIN32", "_MSC_VER"}
+_UNDEFINED = sdk.CPU_TEST_MACROS | {"__CCE_AICORE__", "__NPU_ARCH__", "_WIN32", "_MSC_VER"}
 
 
 class Pragma(msgspec.Struct, frozen=True):
@@ -58,11 +58,12 @@ class Preprocessed:
         self._clock: dict[str, list[tuple[int, int]]] = {}
         self._history: dict[str, list[tuple[int, tuple[Macro, ...]]]] = {}
         self._cores: dict[str, str] = {}
+        self._undefined = _UNDEFINED if chip is UNKNOWN else _UNDEFINED | _FAMILY_MACROS
         self._predefine(chip)
         self._follow(root, (), 0)
 
     @property
-    def signature(self) -> object:
+    def signature(self) -> frozenset[tuple[Arm, str]]:
         """Equal for two chips that compile the same text."""
         return frozenset(self._live.items())
 
@@ -110,8 +111,9 @@ class Preprocessed:
 
     def _predefine(self, chip: Chip | None) -> None:
         values = {"__cplusplus": "201703L"}
-        if chip:
-            values |= {"__CCE_AICORE__": str(chip.aicore), "__NPU_ARCH__": str(chip.npu_arch)}
+        if chip:  # a name in place of a number leaves the tests of it open
+            values["__CCE_AICORE__"] = str(chip.aicore or "__cce_aicore")
+            values["__NPU_ARCH__"] = str(chip.npu_arch or "__npu_arch")
             values[f"__DAV_{chip.family}__"] = "1"
         if chip and chip.mix:  # one text is compiled for both kinds of core
             for family in ("", f"_{chip.family}"):
@@ -173,11 +175,11 @@ class Preprocessed:
                 return self._cores[name]
             if any(_implied(macro.condition, conditions) for macro in self._current(name)):
                 return "1"
-            absent = not self._current(name) and (name in self._history or name in _NEVER_DEFINED)
+            absent = not self._current(name) and (name in self._history or name in self._undefined)
             return "0" if absent else f"__defined_{name}"
 
         def leftover(match: re.Match[str]) -> str:
-            return self._cores.get(match[0], "0" if match[0] in _NEVER_DEFINED else match[0])
+            return self._cores.get(match[0], "0" if match[0] in self._undefined else match[0])
 
         text = DEFINED.sub(defined, Expander(certain).expand(DEFINED.sub(defined, test)))
         text = re.sub(r"\w+", leftover, " ".join(text.split()))

@@ -8,6 +8,7 @@ from typing import Any
 from ascendlint.closure import closure
 from ascendlint.finding import Skip
 from ascendlint.project import places
+from ascendlint.project.cmake import ChipSetting, chip_setting
 from ascendlint.project.includes import Includes
 from ascendlint.project.ledger import Ledger, Question, Surveys
 from ascendlint.project.operator import Operator
@@ -140,6 +141,10 @@ class Project:
     def build_of(self, path: str) -> places.Build:
         self.ledger.note(Question.BUILD, path)
         return places.build_of(path, self.root)
+
+    def chip_setting(self, folder: str) -> ChipSetting | None:
+        self.ledger.note(Question.CMAKE, folder)
+        return chip_setting(folder)
 
     def files_defining(self, macro_struct: str) -> Sequence[str]:
         """The files that may hold `BEGIN_TILING_DATA_DEF` of this name."""
