@@ -5,7 +5,7 @@ A key that is computed from anything but constants and choices among them is unk
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from ascendlint.keys.host_paths.declared import declared_only, is_left_over_pair
 from ascendlint.keys.host_paths.outcomes import Outcome, outcomes, registered_functions
 from ascendlint.keys.host_paths.program import GETTER, SETTERS, Program
 from ascendlint.keys.host_paths.states import KEY, State, Value
+from ascendlint.project.chips import Chip
 from ascendlint.project.memo import once
 from ascendlint.project.operator import Operator
 from ascendlint.project.places import side_folder
@@ -65,6 +66,18 @@ def host_keys(operator: Operator, kernel: str, *, thorough: bool = False) -> lis
     paths that cannot be taken.
     """
     return _analysed(operator, kernel, thorough).keys
+
+
+def settable_keys(operator: Operator, kernel: str, chips: Sequence[Chip]) -> frozenset[int] | None:
+    """Every key that a kernel file may be launched with on these chips; None if that is not known.
+
+    The host surely never sets any other. Ask only once there is a finding to rule out.
+    """
+    found = _analysed(operator, kernel, True)
+    keys = {each.key for each in found.keys}
+    if not keys or None in keys or found.given_up or not chips:
+        return None
+    return frozenset(key or 0 for key in keys) | ({0} if found.keyless else set())
 
 
 def keyless_paths(operator: Operator, kernel: str, *, thorough: bool = False) -> list[KeylessPath]:
