@@ -6,8 +6,10 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
+from typing import Annotated
 
 import msgspec
+from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from ascendlint import rules
@@ -20,15 +22,33 @@ from ascendlint.project.folder import settings_file_in
 from ascendlint.project.options import BuildOptions
 from ascendlint.project.walk import folders_upward
 from ascendlint.source import Source, digest
+from ascendlint.validation import validated
 
 SEVERITIES = {severity.label: severity for severity in sorted(Severity, reverse=True)}
 
-_KEYS = (
-    *("select", "extend-select", "ignore", "exclude", "fail-on", "strict", "confirm"),
-    *("include-dirs", "defines", "soc", "severity", "per-file-ignores", "baseline"),
-)
 _TABLE = "[tool.ascendlint]"
 _DEFINE = re.compile(r"([A-Za-z_]\w*)(?:=(.*))?", re.S)
+
+
+class _Table(msgspec.Struct, rename="kebab"):
+    """What a settings file says. Paths are relative to its folder."""
+
+    select: list[str] | UnsetType = UNSET
+    extend_select: list[str] = []
+    ignore: list[str] = []
+    exclude: list[str] = []
+    fail_on: str = "warning"
+    strict: bool = False
+    confirm: bool = True
+    include_dirs: list[str] = []
+    defines: list[str] = []
+    soc: str | list[str] = []
+    severity: dict[str, str] = {}
+    per_file_ignores: dict[str, list[str]] = {}
+    baseline: Annotated[str, msgspec.Meta(min_length=1)] = ""
+
+
+_KEYS = _Table.__struct_encode_fields__
 
 
 class Flags(msgspec.Struct, frozen=True):
@@ -96,48 +116,44 @@ def load_settings(root: str, flags: Flags) -> Settings:
     return _with_flags(settings, flags)
 
 
-def _with_table(settings: Settings, table: dict[str, object], folder: str) -> Settings:
-    enabled, build, notices = settings.rules, settings.build, settings.notices
-    extra = ignored = frozenset[str]()
-    for key, value in table.items():
-        with _errors_under(key):
-            match key:
-                case "select":
-                    enabled = rules.selected_by(_strings(value))
-                    notices += _idle_prefixes(_strings(value))
-                case "extend-select":
-                    extra = rules.selected_by(_strings(value))
-                    notices += _idle_prefixes(_strings(value))
-                case "ignore":
-                    ignored = rules.matching(_strings(value))
-                case "exclude":
-                    settings = replace(settings, exclude=(Patterns(folder, _strings(value)),))
-                case "fail-on":
-                    settings = replace(settings, fail_on=_severity(value))
-                case "strict":
-                    settings = replace(settings, strict=_boolean(value))
-                case "confirm":
-                    settings = replace(settings, confirm=_boolean(value))
-                case "include-dirs":
-                    build = replace(build, include_dirs=_absolute(folder, _strings(value)))
-                case "defines":
-                    build = replace(build, defines=_defines(_strings(value)))
-                case "soc":
-                    socs = [value] if isinstance(value, str) else _strings(value)
-                    build = replace(build, chips=_chips(socs))
-                case "severity":
-                    settings = replace(settings, severities=_severities(_table(value)))
-                case "per-file-ignores":
-                    ignores = tuple(
-                        (Patterns(folder, [pattern]), rules.matching(_strings(selectors)))
-                        for pattern, selectors in _table(value).items()
-                    )
-                    settings = replace(settings, per_file_ignores=ignores)
-                case "baseline":
-                    settings = replace(settings, baseline=_absolute(folder, [_path(value)])[0])
-                case _:
-                    raise UserError(f"unknown setting{did_you_mean(key, _KEYS)}")
-    return replace(settings, rules=(enabled | extra) - ignored, build=build, notices=notices)
+def _with_table(settings: Settings, table: _Table, folder: str) -> Settings:
+    selected = [] if table.select is UNSET else table.select
+    with _errors_under("select"):
+        enabled = settings.rules if table.select is UNSET else rules.selected_by(selected)
+    with _errors_under("extend-select"):
+        enabled |= rules.selected_by(table.extend_select)
+    with _errors_under("ignore"):
+        enabled -= rules.matching(table.ignore)
+    with _errors_under("exclude"):
+        exclude = (Patterns(folder, table.exclude),) if table.exclude else ()
+    with _errors_under("fail-on"):
+        fail_on = _severity(table.fail_on)
+    with _errors_under("defines"):
+        defines = _defines(table.defines)
+    with _errors_under("soc"):
+        chips = _chips([table.soc] if isinstance(table.soc, str) else table.soc)
+    with _errors_under("severity"):
+        severities = _severities(table.severity)
+    with _errors_under("per-file-ignores"):
+        per_file_ignores = tuple(
+            (Patterns(folder, [pattern]), rules.matching(selectors))
+            for pattern, selectors in table.per_file_ignores.items()
+        )
+    return replace(
+        settings,
+        rules=enabled,
+        fail_on=fail_on,
+        strict=table.strict,
+        confirm=table.confirm,
+        build=BuildOptions(
+            include_dirs=_absolute(folder, table.include_dirs), defines=defines, chips=chips
+        ),
+        exclude=exclude,
+        severities=severities,
+        per_file_ignores=per_file_ignores,
+        baseline=_absolute(folder, [table.baseline])[0] if table.baseline else None,
+        notices=_idle_prefixes([*selected, *table.extend_select]),
+    )
 
 
 def _with_flags(settings: Settings, flags: Flags) -> Settings:
@@ -178,15 +194,23 @@ def _errors_under(heading: str) -> Iterator[None]:
         raise UserError(f"{heading}: {error}") from error
 
 
-def _read_table(path: str) -> tuple[dict[str, object], list[str]]:
+def _read_table(path: str) -> tuple[_Table, list[str]]:
     """The settings, and the keys that look like settings but lie outside their table."""
-    document = _parse_toml(re.sub(r"\r\n?", "\n", Source.read(path).text))
-    if "tool" not in document and os.path.basename(path) != "pyproject.toml":
-        return document, []
-    tools = _table(document.get("tool", {}))
-    if "ascendlint" not in tools:
-        raise UserError(f"there is no {_TABLE} table{', but others under [tool]' * bool(tools)}")
-    return _table(tools["ascendlint"]), [key for key in document if key in _KEYS]
+    document = table = _parse_toml(re.sub(r"\r\n?", "\n", Source.read(path).text))
+    unread = []
+    if "tool" in document or os.path.basename(path) == "pyproject.toml":
+        with _errors_under("tool"):
+            tools = validated(document.get("tool", {}), dict[str, object])
+        if "ascendlint" not in tools:
+            others = ", but others under [tool]" if tools else ""
+            raise UserError(f"there is no {_TABLE} table{others}")
+        with _errors_under("tool.ascendlint"):
+            table = validated(tools["ascendlint"], dict[str, object])
+        unread = [key for key in document if key in _KEYS]
+    for key in table:
+        if key not in _KEYS:
+            raise UserError(f"{key}: unknown setting{did_you_mean(key, _KEYS)}")
+    return validated(table, _Table), unread
 
 
 def _parse_toml(text: str) -> dict[str, object]:
@@ -200,37 +224,13 @@ def _parse_toml(text: str) -> dict[str, object]:
         raise UserError(str(error)) from error
 
 
-def _table(value: object) -> dict[str, object]:
-    if not isinstance(value, dict):
-        raise UserError(f"expected a table, not {value!r}")
-    return value
+def _severity(label: str) -> Severity:
+    if label not in SEVERITIES:
+        raise UserError(f"expected one of {', '.join(SEVERITIES)}, not {label!r}")
+    return SEVERITIES[label]
 
 
-def _strings(value: object) -> list[str]:
-    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
-        raise UserError(f"expected a list of strings, not {value!r}")
-    return value
-
-
-def _path(value: object) -> str:
-    if not isinstance(value, str) or not value:
-        raise UserError(f"expected the path of a file, not {value!r}")
-    return value
-
-
-def _boolean(value: object) -> bool:
-    if not isinstance(value, bool):
-        raise UserError(f"expected true or false, not {value!r}")
-    return value
-
-
-def _severity(value: object) -> Severity:
-    if not isinstance(value, str) or value not in SEVERITIES:
-        raise UserError(f"expected one of {', '.join(SEVERITIES)}, not {value!r}")
-    return SEVERITIES[value]
-
-
-def _severities(table: dict[str, object]) -> dict[str, Severity]:
+def _severities(table: dict[str, str]) -> dict[str, Severity]:
     """A longer selector is more exact, so it comes later and wins."""
     return {
         rule: _severity(table[selector])

@@ -152,7 +152,7 @@ def test_the_setting_needs_no_flag(accept, write, cli, monkeypatch):
     assert cli().code == 0
     assert cli("--no-baseline").code == 1
     write({"ascendlint.toml": "baseline = true"})
-    assert "baseline: expected the path of a file, not True" in cli().err
+    assert "baseline: expected `str`, got `bool`" in cli().err
 
 
 def test_a_baselined_finding_does_not_make_its_suppression_unused(accept, compare):
@@ -169,6 +169,12 @@ def test_version_1_is_read_and_written(accept, compare, encoding):
     assert compare({"old.json": saved.replace("\n", "\r\n").encode(encoding)}) == ([], 4, 0)
 
 
+def test_keys_that_a_user_added_are_passed_over(accept, compare):
+    accept(TWO_OPERATORS)
+    text = Path("old.json").read_text().replace("{", '{"why": null, ')
+    assert compare({"old.json": text}) == ([], 4, 0)
+
+
 def test_a_name_that_does_not_decode_is_kept(accept, compare):
     accept({os.fsdecode(b'a\xff"\\\n.h'): TWO_OPERATORS[ADD]})
     assert compare({}) == ([], 2, 0)
@@ -181,7 +187,13 @@ def test_a_name_that_does_not_decode_is_kept(accept, compare):
         ("<<<<<<< HEAD", "not valid JSON"),
         ("[]", "not a baseline"),
         ('{"version": 2}', "version 2 needs a newer ascendlint"),
-        ('{"version": 1, "findings": [{"path": "a.h"}]}', "entry 1: expected the strings"),
+        (
+            '{"version": 1, "findings": [{"path": "a.h"}]}',
+            "findings[0]: object missing required field `rule`",
+        ),
+        ('{"version": 1, "findings": [{"severity": "bad"}]}', "findings[0].severity: invalid"),
+        ('{"version": 1, "findings": [{"severity": "\\udcff"}]}', "old.json: "),
+        ('{"version": 1, "findings": {}}', "findings: expected `array`"),
     ],
 )
 def test_a_bad_file_is_refused_and_left_alone(write, cli, flag, text, reason):

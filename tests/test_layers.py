@@ -25,7 +25,7 @@ LAYERS = [
     {"project"},
     {"syntax"},
     {"finding", "patterns"},
-    {"source"},
+    {"source", "validation"},
     {"closure", "errors", "phrases", "saving", "__version__"},
     {"__init__"},
 ]

@@ -3,18 +3,19 @@
 import json
 import os
 from collections.abc import Iterable
+from typing import Literal
 
 import msgspec
+from msgspec.structs import asdict
 
 from ascendlint.errors import Unanalysable, UserError
 from ascendlint.finding import Severity
 from ascendlint.saving import save
 from ascendlint.settings import SEVERITIES
 from ascendlint.source import Source
+from ascendlint.validation import validated
 
 VERSION = 1
-
-_KEYS = ("path", "rule", "symbol", "severity", "context")
 
 
 class Entry(msgspec.Struct, frozen=True, order=True):
@@ -30,6 +31,20 @@ class Entry(msgspec.Struct, frozen=True, order=True):
 class Baseline(msgspec.Struct, frozen=True):
     path: str
     entries: tuple[Entry, ...]
+
+
+class _Row(msgspec.Struct):
+    """An entry as the file spells it."""
+
+    path: str
+    rule: str
+    symbol: str
+    severity: Literal["error", "warning", "info"]
+    context: str
+
+
+class _Document(msgspec.Struct):
+    findings: list[_Row]
 
 
 def read_baseline(path: str, *, may_be_new: bool = False) -> Baseline:
@@ -74,20 +89,14 @@ def _entries(text: str) -> tuple[Entry, ...]:
     match document:
         case {"version": int(version)} if version > VERSION:
             raise UserError(f"its version {version} needs a newer ascendlint than this one")
-        case {"version": 1, "findings": list(rows)}:
-            return tuple(_entry(number, row) for number, row in enumerate(rows, start=1))
+        case {"version": 1, "findings": _}:
+            return tuple(map(_entry, validated(document, _Document).findings))
     raise UserError("not a baseline: expected an object with `version` 1 and a list `findings`")
 
 
-def _entry(number: int, row: object) -> Entry:
-    if not isinstance(row, dict) or not all(isinstance(row.get(key), str) for key in _KEYS):
-        raise UserError(f"entry {number}: expected the strings {', '.join(_KEYS)}")
-    if row["severity"] not in SEVERITIES:
-        raise UserError(f"entry {number}: unknown severity `{row['severity']}`")
-    severity = SEVERITIES[row["severity"]]
-    return Entry(row["path"], row["rule"], row["symbol"], severity, row["context"])
+def _entry(row: _Row) -> Entry:
+    return Entry(row.path, row.rule, row.symbol, SEVERITIES[row.severity], row.context)
 
 
 def _row(entry: Entry) -> str:
-    values = entry.path, entry.rule, entry.symbol, entry.severity.label, entry.context
-    return json.dumps(dict(zip(_KEYS, values, strict=True)), ensure_ascii=False)
+    return json.dumps(asdict(entry) | {"severity": entry.severity.label}, ensure_ascii=False)
