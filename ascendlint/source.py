@@ -1,12 +1,10 @@
 """Source text and places in it. Offsets count code points; paths are absolute strings."""
 
-import codecs
 import hashlib
 import os
 import re
 import stat
 from bisect import bisect_right
-from contextlib import suppress
 from functools import cached_property
 
 import msgspec
@@ -15,15 +13,6 @@ from ascendlint.errors import Unanalysable
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
 
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),  # it starts like that of UTF-16
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-# Two high bytes, a character that ends in `\`, or one of GB18030's four-byte characters.
-_CHINESE = re.compile(rb"[\x81-\xfe](?:[\x80-\xfe\\]|\d[\x81-\xfe]\d)")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -66,16 +55,9 @@ class Source(msgspec.Struct, frozen=True, dict=True):
 
     @classmethod
     def decode(cls, path: str, data: bytes) -> "Source":
-        """Trust a byte-order mark, or else guess. A byte that does not fit is one character."""
-        mark, marked = next((m for m in _MARKS if data.startswith(m[0])), (b"", ""))
-        data = data[len(mark) :]
-        encoding = marked or "utf-8"
-        with suppress(UnicodeDecodeError):
-            return cls(path, data.decode(encoding), encoding, mark)
-        if not marked and _is_gb18030(data):
-            encoding = "gb18030"
-        errors = "surrogateescape" if encoding in ("utf-8", "gb18030") else "replace"
-        return cls(path, data.decode(encoding, errors), encoding, mark)
+        from ascendlint.decoding import decoded  # slow to load, and a cached run may read nothing
+
+        return cls(path, *decoded(data))
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -112,14 +94,3 @@ class Source(msgspec.Struct, frozen=True, dict=True):
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:32]
-
-
-def _is_gb18030(data: bytes) -> bool:
-    """UTF-8 or ASCII with a few stray bytes often decodes as GB18030 too, into nonsense."""
-    votes = 0
-    for line in data.splitlines():
-        if not line.isascii():
-            text = line.decode("utf-8", "replace")
-            lead = len(re.findall("[\u0800-\ufffc]", text)) - text.count("\ufffd")
-            votes += -1 if lead > 0 else bool(lead and _CHINESE.search(line))
-    return votes > 0

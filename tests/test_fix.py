@@ -33,6 +33,10 @@ ENCODINGS = {
     "gbk": lambda text: text.encode("gbk"),
     "utf-16-le": lambda text: codecs.BOM_UTF16_LE + text.encode("utf-16-le"),
     "utf-16-be": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
+    "utf-32": lambda text: text.encode("utf-32"),
+    "bom and stray bytes": lambda text: codecs.BOM_UTF8 + b"// \xff\n" + text.encode(),
+    "gbk and stray bytes": lambda text: b"// \xff\n" + text.encode("gbk"),
+    "latin-1 that passes for gbk": lambda text: b"// caf\xe9s\n" + text.encode("ascii", "ignore"),
     "stray bytes": lambda text: b"// \xff\n" + text.encode(),
 }
 

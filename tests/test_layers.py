@@ -26,7 +26,7 @@ LAYERS = [
     {"syntax"},
     {"finding", "patterns"},
     {"source", "validation"},
-    {"closure", "errors", "phrases", "saving", "__version__"},
+    {"closure", "decoding", "errors", "phrases", "saving", "__version__"},
     {"__init__"},
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -40,14 +41,27 @@ def test_chinese_names_match_in_an_ascii_locale(write, cli):
 @pytest.mark.parametrize(
     ("data", "text"),
     [
-        ("// 分块誠\n".encode("gbk") + b"\xff", "// 分块誠\n\udcff"),
+        ("// 分块誠\n".encode("gbk"), "// 分块誠\n"),
         ("……\n".encode() + b"// \xe9t\xe9 \xff", "……\n// \udce9t\udce9 \udcff"),
-        (b"/* caf\xe9s */", "/* caf\udce9s */"),
+        (b"/* caf\xe9*/", "/* caf\udce9*/"),
         ("块;".encode("utf-32"), "块;"),
     ],
 )
 def test_a_stray_byte_spoils_nothing_beside_it(data, text):
     assert Source.decode("a.h", data).text == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_empty_files_are_read_without_a_word(write, encoding):
+    write(dict.fromkeys(["ascendlint.toml", "a.h"], "".encode(encoding)))
+    done = subprocess.run([*PROCESS, "--strict"], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_an_installed_detector_has_no_say(monkeypatch):
+    detector = SimpleNamespace(detect=lambda data: {"encoding": "koi8-r"})
+    monkeypatch.setattr("bs4.dammit.chardet_module", detector)
+    assert Source.decode("a.h", b"// \xff\n").text == "// \udcff\n"
 
 
 def test_a_survey_passes_over_comments():
