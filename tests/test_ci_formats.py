@@ -47,6 +47,28 @@ def test_sarif(report):
     assert skip["locations"][0]["physicalLocation"]["region"] == {"startLine": 3}
 
 
+@probed
+@pytest.mark.parametrize(
+    ("data", "hashes"),
+    [
+        (b"int FAULT;\n", ["6e05ed08e40fe2cb:1"]),
+        (b"\n\r\tint  FAULT ;\r\n", ["6e05ed08e40fe2cb:1"]),
+        (b"int FAULT;\n" * 13, ["d9e3de7c3d24d920:1", "d9e3de7c3d24d920:2"]),
+        ("int FAULT; // 切分 😀".encode(), ["2b32b1e4e87f90e1:1"]),
+        ("int FAULT; // 切分".encode("gbk"), ["86e2af264bd474b0:1"]),
+    ],
+)
+def test_sarif_has_the_line_hashes_of_github(report, data, hashes):
+    results = json.loads(report("sarif", data))["runs"][0]["results"]
+    assert [r["partialFingerprints"]["primaryLocationLineHash"] for r in results[:2]] == hashes
+
+
+def test_sarif_descriptions_fit_the_limit_of_github(report):
+    for rule in json.loads(report("sarif", {}))["runs"][0]["tool"]["driver"]["rules"]:
+        assert 0 < len(rule["shortDescription"]["text"]) <= 1024
+        assert 0 < len(rule["fullDescription"]["text"]) <= 1024
+
+
 def test_sarif_shows_the_replay_as_a_code_flow(report, lint):
     operator = EXAMPLES / "scaled_matmul"
     (finding,) = lint({}, operator)["findings"]

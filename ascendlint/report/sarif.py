@@ -3,6 +3,9 @@
 import json
 import os
 import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from textwrap import shorten
 from urllib.parse import quote
 
 from ascendlint import __version__
@@ -10,6 +13,7 @@ from ascendlint.engine import Result
 from ascendlint.engine.fingerprint import fingerprints
 from ascendlint.finding import Finding, Note, Severity
 from ascendlint.report import replay
+from ascendlint.report.line_hashes import line_hashes
 from ascendlint.report.summary import NO_SOURCE
 from ascendlint.report.text import display_path, printable
 from ascendlint.rules import RuleModule, all_rules
@@ -21,6 +25,7 @@ _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
+_MAX_DESCRIPTION = 1024  # characters; GitHub takes no more
 _LIKE_A_LINK = re.compile(r"\[([^\[\]]*)\](?=\()")
 
 
@@ -31,17 +36,17 @@ def render(result: Result, colour: bool) -> str:
         "columnKind": "unicodeCodePoints",
         "newlineSequences": ["\r\n", "\n", "\r"],
         "invocations": [_invocation(result)],
-        "results": list(map(_result, result.findings, fingerprints(result.findings))),
+        "results": list(map(_result, result.findings, _fingerprints(result.findings))),
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
 def _rule(rule: RuleModule) -> Json:
-    opening = " ".join(" ".join(rule.docstring.split("\n\n")[:2]).split())
+    opening = " ".join(rule.docstring.split("\n\n")[:2])
     return {
         "id": rule.name,
-        "shortDescription": {"text": rule.summary},
-        "fullDescription": {"text": opening},
+        "shortDescription": {"text": shorten(rule.summary, _MAX_DESCRIPTION, placeholder=" ...")},
+        "fullDescription": {"text": shorten(opening, _MAX_DESCRIPTION, placeholder=" ...")},
         "help": {"text": rule.docstring, "markdown": rule.page},
         "defaultConfiguration": {"enabled": rule.default},
     }
@@ -70,7 +75,19 @@ def _notification(level: str, text: str, *locations: Json) -> Json:
     return {"level": level, "message": _message(text), "locations": locations}
 
 
-def _result(finding: Finding, fingerprint: str) -> Json:
+def _fingerprints(findings: Sequence[Finding]) -> Iterator[Json]:
+    lines = defaultdict(set)
+    for finding in findings:
+        lines[finding.place.path].add(finding.place.line)
+    hashes = {path: line_hashes(path, lines[path]) for path in lines}
+    for finding, own in zip(findings, fingerprints(findings), strict=True):
+        known: Json = {"ascendlint/v1": own}
+        if line_hash := hashes[finding.place.path].get(finding.place.line):
+            known["primaryLocationLineHash"] = line_hash
+        yield known
+
+
+def _result(finding: Finding, partial_fingerprints: Json) -> Json:
     advice = finding.help.split("\n") if finding.help else []
     result: Json = {
         "ruleId": finding.rule,
@@ -81,7 +98,7 @@ def _result(finding: Finding, fingerprint: str) -> Json:
         "relatedLocations": [
             {"id": number, **_note(note)} for number, note in enumerate(finding.notes, start=1)
         ],
-        "partialFingerprints": {"ascendlint/v1": fingerprint},
+        "partialFingerprints": partial_fingerprints,
     }
     if seen := finding.replay:
         result["properties"] = {"verdict": seen.verdict.value}
