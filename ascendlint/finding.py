@@ -48,6 +48,7 @@ class Fix(msgspec.Struct, frozen=True):
     title: str
     edits: tuple[Edit, ...]
     is_safe: bool  # false if the layout or the behaviour changes
+    also_mends: tuple[Place, ...] = ()  # other findings of the rule, which do not repeat the fix
 
 
 class Verdict(Enum):

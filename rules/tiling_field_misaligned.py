@@ -19,6 +19,7 @@ array, of its element's size). What happens otherwise depends on how the struct 
 
 A plain struct is a tiling struct when a registration, a `GET_TILING_DATA*` macro or
 `GetTilingData<T>` reaches its definition, or when it is nested in one that is reached.
+A struct's first padded field gives the best order, and has the fix for all of them.
 `ascendlint layout FILE` shows every offset and the smallest order.
 
 ## Fix
@@ -103,6 +104,7 @@ def _check_macro_struct(operator: Operator, struct: Struct) -> Iterator[Finding 
     fix = reorder(operator, struct, best) if best else None
     for index in padded:
         yield _padding(struct, struct.fields[index], struct.fields[index - 1], best, fix)
+        best = fix = None  # both are as long as the struct, so only its first finding has them
     if blind := next((field for field in struct.fields if field.padding is None), None):
         yield _not_checked(struct, blind)
 

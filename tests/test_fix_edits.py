@@ -42,6 +42,14 @@ def test_fields_on_one_line(fixed):
     assert fixed(struct(f"{NARROW} {WIDE}")) == struct(f"{WIDE} {NARROW}")
 
 
+def test_only_the_first_padded_field_has_the_order_and_the_fix(lint, cli):
+    pairs = [(NARROW.replace("mode", f"m{n}"), WIDE.replace("rows", f"r{n}")) for n in range(3)]
+    findings = lint(struct(*(line for pair in pairs for line in pair)))["findings"]
+    told = [(bool(each["fix"]), "best order" in each["message"]) for each in findings]
+    assert told == [(True, True), (False, False), (False, False)]
+    assert "Would fix 3 findings" in cli("--diff", "--unsafe-fixes").err
+
+
 def test_region_markers_stay(fixed):
     off, on = "// clang-format off", "// clang-format on"
     assert fixed(struct(off, NARROW, WIDE, on)) == struct(off, WIDE, NARROW, on)

@@ -1,6 +1,7 @@
 """Put a macro struct's fields in their best order, each with its comments."""
 
 import re
+from bisect import bisect_left
 from itertools import pairwise
 
 from ascendlint.edits.lines import ends_line, line_start, line_stop, starts_line
@@ -31,7 +32,8 @@ def reorder(operator: Operator, struct: Struct, best: Struct) -> Fix | None:
         for slot, field in zip(slots, best.fields, strict=True)
         if homes[field.place] != slot
     )
-    return Fix(f"Reorder the fields of `{struct.name}`", edits, is_safe=False)
+    others = tuple(field.place for field in struct.fields if field.padding)[1:]
+    return Fix(f"Reorder the fields of `{struct.name}`", edits, is_safe=False, also_mends=others)
 
 
 def _slots(file: SourceFile, struct: Struct) -> list[Span] | None:
@@ -71,13 +73,14 @@ def _with_comments(file: SourceFile, statements: list[Span]) -> list[Span]:
     ]
     starting_on = {source.line_of(start): start for start, _ in own_lines}
     ending_on = {source.line_of(line_stop(file, end)): start for start, end in own_lines}
+    comments = sorted(start for start, _ in file.comments)
     slots: list[Span] = []
     for start, end in statements:
         top, stop = file.code.rfind("\n", 0, start) + 1, line_stop(file, end)
         taken = slots[-1][1] if slots else -1
         while (above := ending_on.get(source.line_of(top) - 1, -1)) > taken:
             top = line_start(file, above)
-        trailing = next((each for each, _ in file.comments if end <= each < stop), None)
+        trailing = bisect_left(comments, end) < bisect_left(comments, stop)
         while trailing and (below := starting_on.get(source.line_of(stop) + 1)):
             if _column(file, below) <= _column(file, start):
                 break  # not indented further, so it is the next field's

@@ -10,6 +10,7 @@ from ascendlint.finding import Finding
 from ascendlint.fix.change import compatible
 from ascendlint.fix.draft import Draft, paths_of
 from ascendlint.fix.files import CHANGED, Original, Refused
+from ascendlint.source import Place
 
 
 class Plan(msgspec.Struct):
@@ -24,7 +25,10 @@ class Plan(msgspec.Struct):
             try:
                 original.replace(text)
             except Refused as reason:
-                lost = [each for each in self.fixed if original.source.path in paths_of(each)]
+                path = original.source.path
+                lost = [
+                    each for each in self.fixed if path in (paths_of(each) or {each.place.path})
+                ]
                 self.refused |= dict.fromkeys(lost, str(reason))
         self.fixed = [finding for finding in self.fixed if finding not in self.refused]
 
@@ -33,13 +37,14 @@ def plan_fixes(targets: Sequence[Target], result: Result, *, unsafe: bool, to_wr
     plan = Plan()
     hidden = [*result.baseline.known, *(finding for finding, _ in result.suppressed)]
     accepted = {finding.fix for finding in hidden}
+    accepted_places = {(finding.rule, finding.place) for finding in hidden}
     wanted = [each for each in result.findings if each.fix and (unsafe or each.fix.is_safe)]
     for target in targets:
         originals: dict[str, Original] = {}
         pending = []
         for finding in (each for each in wanted if each.place.path in target.project.surveys):
             try:
-                if finding.fix in accepted:
+                if finding.fix in accepted or accepted_places & _also_mended(finding):
                     raise Refused("the same fix would change a suppressed or baselined finding")
                 if not paths_of(finding) <= target.reported:
                     raise Refused("the fix lies outside the given paths")
@@ -53,7 +58,13 @@ def plan_fixes(targets: Sequence[Target], result: Result, *, unsafe: bool, to_wr
             _Passes(draft, pending, plan).run(target.project.folder_of)
             texts = ((originals[path], text) for path, text in sorted(draft.texts.items()))
             plan.files += [(old, text) for old, text in texts if text != old.source.text]
+    mended = {key for finding in plan.fixed for key in _also_mended(finding)}
+    plan.fixed += [each for each in result.findings if (each.rule, each.place) in mended]
     return plan
+
+
+def _also_mended(finding: Finding) -> set[tuple[str, Place]]:
+    return {(finding.rule, place) for place in finding.fix.also_mends} if finding.fix else set()
 
 
 class _Passes:

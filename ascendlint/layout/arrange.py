@@ -1,5 +1,6 @@
 """Give fields their offsets, and find the order that wastes least."""
 
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from math import gcd
 
@@ -141,10 +142,12 @@ def best_order(struct: Struct) -> Struct | None:
         return None
     cursor = _Cursor()
     order = [cursor.put(field) for field in fields if field.form is Form.BASE]
-    waiting = list(fields[len(order) :])
-    while waiting:
-        costs = [(cursor.padding_to(f.alignment) or 0, -(f.alignment or 1)) for f in waiting]
-        order.append(cursor.put(waiting.pop(costs.index(min(costs)))))
+    waiting: dict[int, deque[Field]] = defaultdict(deque)  # by alignment
+    for field in fields[len(order) :]:
+        waiting[field.alignment or 1].append(field)
+    while left := [alignment for alignment, queue in waiting.items() if queue]:
+        cheapest = min(left, key=lambda alignment: (cursor.padding_to(alignment) or 0, -alignment))
+        order.append(cursor.put(waiting[cheapest].popleft()))
     best = arrange(struct, order, fields[-1].conditions if fields else ())
     return best if _cost(best) < _cost(struct) else struct
 
