@@ -23,9 +23,11 @@ nowhere in sight.
 
 A number's type is replaced with the documented one of the same size. That is safe where both name
 one C++ type, as for `std::uint32_t`, `int`, `unsigned`, `size_t` and the host's aliases of them. It
-is unsafe for `bool`, `char` and `long long`, which convert or overload differently, and for an
-alias that the kernel declares too. An array of `bool`, `char` or `long long` has no fix, because
-its setter takes a pointer to the old type. Nor have `double`, `half`, enums and nested types.
+is unsafe for `bool`, `char` and `long long`, which convert or overload differently, for an
+alias that the kernel declares too, and for a name that a build can change: a macro under `#ifndef`
+or from `-D`, an alias under an `#if`, or one that a template or an including file decides. An array
+of `bool`, `char` or `long long` has no fix, because its setter takes a pointer to the old type. Nor
+have `double`, `half`, enums and nested types.
 
 ## Bad
 

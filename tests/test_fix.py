@@ -155,7 +155,7 @@ def test_only_the_given_paths_are_written(write, cli):
 
 
 def test_suppressed_findings_are_not_fixed(write, cli):
-    fields = ["(uint8_t, a);", "(int, b); // NOLINT(tiling-*)", "(uint8_t, c);", "(int64_t, d);"]
+    fields = ["(uint8_t, a);", "(int32_t, b);", "(uint8_t, c);", "(long, d); // NOLINT(tiling-*)"]
     write(struct(*fields))
     assert "suppressed or baselined" in cli(*UNSAFE).err
     assert text_of() == struct(*fields)

@@ -115,6 +115,39 @@ def test_types(fixed, declared, safely, unsafely):
     assert fixed(text(declared)) == text(unsafely)
 
 
+@pytest.mark.parametrize(
+    ("head", "is_safe"),
+    [
+        ("#define Index int32_t", True),
+        ('#include "guarded.h"\nusing Index = Narrow;', True),
+        ("namespace a { typedef unsigned int U; }\nusing Index = a::U;", True),
+        ("#ifndef Index\n#define Index int32_t\n#endif", False),
+        ('#include "default.h"\nusing Index = NARROW;', False),
+        ("#ifndef HAVE_INDEX\n#define HAVE_INDEX\nusing Index = int32_t;\n#endif", False),
+        ("#ifndef WIDE\nusing Index = int32_t;\n#endif", False),
+        ("#define W 0\n#if W\ntypedef long Index;\n#else\ntypedef int Index;\n#endif", False),
+        (
+            '#if 0\n#include "wide.h"\n#else\n#include "guarded.h"\n#endif\nusing Index = Narrow;',
+            False,
+        ),
+        ("using Index = std::conditional_t<false, int64_t, int32_t>;", False),
+    ],
+)
+def test_a_safe_fix_leaves_a_type_that_a_build_can_change(fixed, head, is_safe):
+    headers = {
+        "guarded.h": "#ifndef G\n#define G\nusing Narrow = int32_t;\n#endif\n",
+        "default.h": "#ifndef NARROW\n#define NARROW int32_t\n#endif\n",
+        "wide.h": "using Narrow = int64_t;\n",
+    }
+    text = f"{head}\n" + struct("TILING_DATA_FIELD_DEF(Index, value);")
+    assert (fixed(text, headers, flags=["--fix"]) != text) == is_safe
+
+
+def test_a_safe_fix_leaves_a_name_that_a_flag_defines(fixed):
+    text = "using Index = NARROW;\n" + struct("TILING_DATA_FIELD_DEF(Index, value);")
+    assert fixed(text, flags=["--fix", "-D", "NARROW=int32_t"]) == text
+
+
 def test_overlapping_fixes_take_turns(fixed):
     before = struct("TILING_DATA_FIELD_DEF(bool, mode);", "TILING_DATA_FIELD_DEF(size_t, rows);")
     assert fixed(before) == struct(WIDE, NARROW)

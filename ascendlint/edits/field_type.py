@@ -5,6 +5,7 @@ import re
 from ascendlint.finding import Edit, Fix
 from ascendlint.layout import Category, Field, Form
 from ascendlint.layout.kernel_names import kernel_declares
+from ascendlint.layout.overrides import is_overridable
 from ascendlint.layout.scalars import documented_equal
 from ascendlint.project import Operator
 from ascendlint.syntax.text import words
@@ -29,8 +30,9 @@ def retype(operator: Operator, field: Field) -> Fix | None:
         return None  # a helper macro makes the field, or a comment stands in its type
     name = type.spelling.rpartition("::")[2]
     kernel_may_differ = name != type.name and kernel_declares(operator, name)
+    is_open = is_overridable(operator.project, type.spelling, field.place)
     return Fix(
         f"Replace `{type.spelling}` with `{equal}`",
         (Edit(file.place(*written.span(1)), equal),),
-        is_safe=not is_distinct and not kernel_may_differ,
+        is_safe=not (is_distinct or kernel_may_differ or is_open),
     )
