@@ -189,8 +189,8 @@ def _kernels(operator: Operator) -> Iterator[tuple[str, Chip, KernelBuild | None
 
 def _loose_roots(unit: Unit) -> list[Function]:
     """The entries. In a snippet, which has none, the root file's code that nothing calls."""
-    if unit.project.surveys[unit.root].has_entry:
-        return [function for function in unit.functions if function.is_entry]
+    if entries := [function for function in unit.functions if function.is_entry]:
+        return entries
     called = {word for f in unit.functions for word in unit.words(f) - {f.name}}
     return [f for f in unit.functions if f.path == unit.root and f.name not in called]
 

@@ -72,7 +72,6 @@ from msgspec.structs import replace
 
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.opdef.entries import entries_named, entries_of, parameters_of, tiling_reads
-from ascendlint.opdef.launches import direct_launches
 from ascendlint.phrases import counted
 from ascendlint.project import Operator
 from ascendlint.project.kernel_builds import KernelBuild
@@ -93,15 +92,16 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
                     if isinstance(each, Skip):
                         found.setdefault(each, each)
                     elif (key := (each.place, each.symbol)) not in found:
-                        launch = _launch_by_host(operator, entries_of(build, unit))
+                        launch = _launch_by_host(operator, build.path, entries_of(build, unit))
                         found[key] = _if_registered(each, launch) if launch else each
     yield from found.values()
 
 
-def _launch_by_host(operator: Operator, entries: list[Function]) -> Place | None:
+def _launch_by_host(operator: Operator, kernel: str, entries: list[Function]) -> Place | None:
     """A launch beside the kernel says nothing: registered kernels often keep one for tests."""
-    launches = direct_launches(operator, filter(operator.is_host_only, operator.files))
-    return next((launches[entry.name] for entry in entries if entry.name in launches), None)
+    names = {entry.name for entry in entries}
+    places = (launch.place for launch in operator.launches(kernel) if launch.entry in names)
+    return next((place for place in places if operator.is_host_only(place.path)), None)
 
 
 def _if_registered(finding: Finding, launch: Place) -> Finding:

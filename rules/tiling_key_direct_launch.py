@@ -15,7 +15,8 @@ Source: Ascend C API reference, `TILING_KEY_IS`, "Constraints".
 
 ## Limits
 
-The launch must be in the kernel's own operator or folder.
+A launch in another file is paired with the nearest kernel of that name. If several are equally
+near, or the kernel is in another build, the finding is a warning at most.
 
 ## Bad
 
@@ -58,8 +59,8 @@ from collections.abc import Iterator
 
 from ascendlint.finding import Finding, Note, Rule, Severity
 from ascendlint.keys.built import DEFAULT_KEY, Keys, KeyUse
-from ascendlint.opdef.launches import direct_launches
 from ascendlint.project import Operator
+from ascendlint.project.launches import Launch
 from ascendlint.rules._keys import keyed_units
 from ascendlint.source import Place
 from ascendlint.syntax.declarations import Function
@@ -68,9 +69,10 @@ RULE = Rule("tiling-key-direct-launch")
 
 
 def check(operator: Operator) -> Iterator[Finding]:
-    launches = direct_launches(operator, operator.files)
+    launched = any(map(operator.launches, filter(operator.has_entry, operator.roots)))
     found: dict[Place, Finding] = {}
-    for keys in keyed_units(operator) if launches else ():
+    for keys in keyed_units(operator) if launched else ():
+        launches = {each.entry: each for each in reversed(operator.launches(keys.unit.root))}
         for entry in (f for f in keys.unit.functions if f.is_entry and f.name in launches):
             if uses := _uses_from(keys, entry):
                 finding = _finding(operator, entry, uses, launches[entry.name])
@@ -84,7 +86,7 @@ def _uses_from(keys: Keys, entry: Function) -> list[KeyUse]:
     return [use for use in keys.uses if file(use.place.path).function_around(use.place) in reached]
 
 
-def _finding(operator: Operator, entry: Function, uses: list[KeyUse], launch: Place) -> Finding:
+def _finding(operator: Operator, entry: Function, uses: list[KeyUse], launch: Launch) -> Finding:
     others = [use for use in uses if use.key != DEFAULT_KEY]
     message = f"`{entry.name}` is launched directly, which passes no tiling key"
     help = "pass the choice in the tiling data, or make it a template argument of the kernel"
@@ -98,5 +100,13 @@ def _finding(operator: Operator, entry: Function, uses: list[KeyUse], launch: Pl
     else:
         severity = Severity.WARNING
         message += ", and does not support `TILING_KEY_IS`"
-    place, notes = (others or uses)[0].place, [Note(launch, "it is launched here")]
-    return RULE.finding(severity, place, message, notes=notes, help=help, symbol=entry.name)
+    place, notes = (others or uses)[0].place, [Note(launch.place, "it is launched here")]
+    return RULE.finding(
+        severity,
+        place,
+        message,
+        notes=notes,
+        help=help,
+        symbol=entry.name,
+        unresolved=launch.unresolved,
+    )

@@ -75,7 +75,7 @@ def _check(operator: Operator) -> Iterator[Finding | Skip]:
     if not roots:
         return
     asking = [root for root in operator.roots_mentioning(REQUEST) if root in roots]
-    kernels = [root for root in roots if project.surveys[root].has_entry]
+    kernels = list(filter(operator.has_entry, roots))
     built: dict[Place, list[TemplateKeys]] = defaultdict(list)
     for root in kernels or roots:
         for unit in units_of(operator, root):

@@ -15,8 +15,8 @@ class KnownFiles:
 
     def __init__(self, store: Store, paths: Sequence[str], taken: Mapping[str, Stamp]) -> None:
         """`taken` holds the stamps that this run has already."""
-        known, earlier, digests, includes, structs, entries = store.load("files") or [()] * 6
-        surveys = map(Survey, includes, map(tuple, structs), entries)
+        known, earlier, digests, includes, structs, *rest = store.load("files") or [()] * 6
+        surveys = map(Survey, includes, map(tuple, structs), *rest)
         self.surveys = dict(zip(known, surveys, strict=True))
         self._digests: dict[str, str] = dict(zip(known, digests, strict=True))
         if known != list(paths):

@@ -14,7 +14,7 @@ Asked = Mapping[str, Iterable[str]]
 # The paths and texts of the project's files, and the disk that its includes saw, settle these.
 _FOLLOWING = (
     *(Question.INCLUDERS, Question.MEMBERS, Question.DEFINERS),
-    *(Question.UNIT_TESTS, Question.SURVEYS),
+    *(Question.UNIT_TESTS, Question.SURVEYS, Question.ENTRIES, Question.LAUNCHERS),
 )
 
 
@@ -67,13 +67,22 @@ class Results:
         match question:
             case Question.FILE:
                 digest_of, links = self._files.digest, project.includes.links
-                return lambda path: (digest_of(path), path in project.surveys, links(path))
+                return lambda p: (
+                    digest_of(p),
+                    p in project.surveys,
+                    links(p),
+                    project.entry_macros,
+                )
             case Question.INCLUDERS:
                 return project.includes.includers
             case Question.MEMBERS:
                 return lambda folder: project.operator(folder).files
             case Question.DEFINERS:
                 return project.files_defining
+            case Question.ENTRIES:
+                return project.files_with_entry
+            case Question.LAUNCHERS:
+                return project.files_launching
             case Question.UNIT_TESTS:
                 return project.unit_test_folder
             case Question.BUILD:

@@ -60,9 +60,9 @@ class Unbuilt(msgspec.Struct, frozen=True):
 
 def entry_files(operator: Operator) -> list[list[str]]:
     """The kernel files, grouped by the host definitions that they serve."""
-    project, groups = operator.project, dict[object, list[str]]()
+    groups: dict[object, list[str]] = {}
     for root in operator.roots:
-        if project.surveys[root].has_entry and not in_tests(root, operator.folder):
+        if operator.has_entry(root) and not in_tests(root, operator.folder):
             served = tuple(each.type for each in operator.definitions_of(root))
             groups.setdefault(served if operator.host_files else root, []).append(root)
     return list(groups.values())

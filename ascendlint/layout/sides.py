@@ -31,6 +31,6 @@ def kernels_of(operator: Operator) -> list[str]:
 
 def units_of(operator: Operator, root: str) -> list[Unit]:
     """A kernel is compiled for each of its chips, and anything else once, for the host."""
-    if in_kernel_folder(root) or operator.project.surveys[root].has_entry:
+    if in_kernel_folder(root) or operator.has_entry(root):
         return operator.variants(root)
     return [operator.unit(root, None)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 
 from ascendlint.project.chips import Chip, chip_of_folder
 from ascendlint.project.op_def import Config, Definition
-from ascendlint.project.places import KERNEL, file_stem, folders, is_header, side_folder
+from ascendlint.project.places import file_stem, folders, is_header
 
 if TYPE_CHECKING:
     from ascendlint.project.operator import Operator
@@ -26,10 +25,11 @@ class KernelBuild(msgspec.Struct, frozen=True):
 
 
 def kernel_builds(operator: Operator) -> Iterator[KernelBuild]:
-    has_sides = any(map(side_folder, operator.files))
-    side = os.path.join(operator.folder, KERNEL) if has_sides else None
-    sources = (p for p in operator.files if side_folder(p) == side and not is_header(p))
-    kernels = [path for path in sources if side or operator.project.surveys[path].has_entry]
+    if not operator.definitions:
+        return
+    has_sides = any(map(operator.project.side_of, operator.files))
+    sources = operator.kernel_files if has_sides else filter(operator.has_entry, operator.files)
+    kernels = [path for path in sources if not is_header(path)]
     for definition in operator.definitions:
         for config in _configs(definition, operator.project.options.chips):
             yield from _pair(operator, definition, config, kernels)
@@ -55,7 +55,7 @@ def _pair(
     is_guess = config.stem is None and len(set(map(file_stem, paths))) > 1
     if not paths:
         claimed = {stem for each in operator.definitions for stem in each.kernel_stems}
-        free = [p for p in kernels if project.surveys[p].has_entry and file_stem(p) not in claimed]
+        free = [p for p in kernels if file_stem(p) not in claimed and operator.has_entry(p)]
         entry = re.compile(rf"\bvoid\s+{re.escape(config.entry or definition.type)}\s*\(")
         paths = [path for path in free if entry.search(project.file(path).code)]
         if not paths and len(free) == len(operator.definitions) == 1:

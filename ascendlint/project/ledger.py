@@ -1,7 +1,7 @@
 """What an analysis asked of its project. While the answers stay the same, so does its result."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
 
 from ascendlint.project.survey import Survey
@@ -12,6 +12,8 @@ class Question(str, Enum):
     INCLUDERS = "includers"
     MEMBERS = "members"  # of an operator's folder
     DEFINERS = "definers"  # of a macro struct's name
+    ENTRIES = "entries"  # the files with an entry of a name
+    LAUNCHERS = "launchers"  # of an entry's name
     UNIT_TESTS = "unit tests"
     BUILD = "build"
     CMAKE = "cmake"  # the chips that a folder's CMake files name
@@ -36,12 +38,28 @@ class Ledger:
 class Surveys(Mapping[str, Survey]):
     """The survey of each file of a project. Reading one is noted."""
 
-    def __init__(self, by_path: dict[str, Survey], ledger: Ledger) -> None:
-        self.unnoted, self._ledger = by_path, ledger
+    def __init__(
+        self,
+        by_path: dict[str, Survey],
+        ledger: Ledger,
+        resurvey: Callable[[str], Survey] | None = None,  # with what other files define
+    ) -> None:
+        self.unnoted, self._ledger, self._resurvey = by_path, ledger, resurvey
+        self._resurveyed: dict[str, Survey] = {}
+
+    def has_entry(self, path: str) -> bool:
+        return self[path].has_entry
+
+    def __contains__(self, path: object) -> bool:
+        self._ledger.note(Question.FILE, str(path))
+        return path in self.unnoted
 
     def __getitem__(self, path: str) -> Survey:
         self._ledger.note(Question.FILE, path)
-        return self.unnoted[path]
+        found = self.unnoted[path]
+        if self._resurvey and path not in self._resurveyed:
+            self._resurveyed[path] = self._resurvey(path)
+        return self._resurveyed.get(path, found)
 
     def __iter__(self) -> Iterator[str]:
         self._ledger.note(Question.SURVEYS)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence, Set
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,9 +11,16 @@ from ascendlint.finding import Skip
 from ascendlint.project.chips import Chip
 from ascendlint.project.kernel_builds import KernelBuild, kernel_builds
 from ascendlint.project.kernel_chips import KernelChips, kernel_chips
+from ascendlint.project.launches import Launch, launches_of, wrapper_callers
 from ascendlint.project.memo import Memos
 from ascendlint.project.op_def import Definition, read_definitions
-from ascendlint.project.places import HOST, file_stem, side_folder
+from ascendlint.project.places import (
+    file_stem,
+    is_header,
+    is_host_side,
+    is_kernel_side,
+    side_folder,
+)
 from ascendlint.project.unit import Unit
 from ascendlint.syntax.file import SourceFile
 
@@ -30,19 +36,61 @@ class Operator(Memos):
         self._reported = reported  # None: every file
         self._units: dict[tuple[str, Chip | None], Unit] = {}
         self._chips: dict[str, KernelChips] = {}
+        self._launches: dict[str, list[Launch]] = {}
         self._assumed: Sequence[Chip] = ()
 
     @cached_property
     def host_files(self) -> list[str]:
-        host = os.path.join(self.folder, HOST)
-        if any(map(side_folder, self.files)):
-            return [path for path in self.files if side_folder(path) == host]
-        return self._host_beside_kernel()
+        """The host of its registered kernels. For one that is launched, see `launching_files`."""
+        sides = {path: self.project.side_of(path) for path in self.files}
+        hosts = [path for path, side in sides.items() if is_host_side(side)]
+        if any(map(side_folder, hosts)):
+            return [path for path in hosts if side_folder(path)]
+        if hosts:  # many kernels beside a `host` folder need definitions to pair them
+            return (
+                hosts if len(self._entries) == 1 or any(map(self._defines_operator, hosts)) else []
+            )
+        return [] if any(sides.values()) else self._host_beside_kernel()
+
+    @cached_property
+    def kernel_files(self) -> list[str]:
+        """Those in its `op_kernel` folder, or in the folder that stands for one."""
+        return [path for path in self.files if is_kernel_side(self.project.side_of(path))]
+
+    @cached_property
+    def _entries(self) -> list[str]:
+        return [path for path in self.files if self.project.surveys[path].has_entry]
+
+    def has_entry(self, root: str) -> bool:
+        """Whether a file defines an entry, or includes a header that does."""
+        surveys = self.project.surveys
+        if surveys[root].has_entry:
+            return True
+        included = closure([root], self.project.includes.included)
+        return any(is_header(p) and p in surveys and surveys[p].has_entry for p in included)
+
+    def launches(self, kernel: str) -> list[Launch]:
+        """Where a kernel file's entries are launched directly, in any file of the project.
+
+        The surest come first. A finding that rests on one passes on its `unresolved`.
+        """
+        if kernel not in self._launches:
+            found = launches_of(self, kernel)
+            self._launches[kernel] = sorted(found, key=lambda launch: len(launch.unresolved))
+        return self._launches[kernel]
+
+    def launching_files(self, kernel: str) -> list[str]:
+        """The host of a kernel that is launched directly. The kernel file may be among them.
+
+        They hold the launches, or call a function that holds one.
+        """
+        launches = self.launches(kernel)
+        callers = (path for launch in launches for path in wrapper_callers(self, launch))
+        return sorted({*(launch.place.path for launch in launches), *callers})
 
     def _host_beside_kernel(self) -> list[str]:
         """A plain folder with one kernel file is one operator. With more, nothing pairs them."""
-        project = self.project
-        entries = [path for path in self.files if project.surveys[path].has_entry]
+        project, entries = self.project, self._entries
         if len(entries) > 1 or any(map(project.unit_test_folder, self.files[:1])):
             return []
         defining = [path for path in self.files if self._defines_operator(path)]
@@ -60,7 +108,7 @@ class Operator(Memos):
 
     def is_host_only(self, path: str) -> bool:
         """A pasted operator may have its host and its kernel in one file."""
-        is_pasted_whole = not side_folder(path) and self.project.surveys[path].has_entry
+        is_pasted_whole = not self.project.side_of(path) and self.project.surveys[path].has_entry
         return path in self.host_files and not is_pasted_whole
 
     @cached_property
@@ -131,7 +179,7 @@ class Operator(Memos):
 
     def unknown_chips(self) -> set[Skip]:
         """Those that are named for its entries, and for other files analysed so far."""
-        kernels = [*self._chips, *(p for p in self.files if self.project.surveys[p].has_entry)]
+        kernels = [*self._chips, *self._entries]
         return {skip for kernel in kernels for skip in self.kernel_chips(kernel).unknown}
 
     def unit(self, root: str, chip: Chip | None) -> Unit:

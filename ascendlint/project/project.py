@@ -10,6 +10,7 @@ from ascendlint.finding import Skip
 from ascendlint.project import places
 from ascendlint.project.cmake import ChipSetting, chip_setting
 from ascendlint.project.includes import Includes
+from ascendlint.project.launches import KernelNames, kernels_launched_by
 from ascendlint.project.ledger import Ledger, Question, Surveys
 from ascendlint.project.operator import Operator
 from ascendlint.project.options import BuildOptions
@@ -34,20 +35,29 @@ class Project:
         self.root, self.options = root, options
         self._buffers = dict(buffers or {})
         self._files: dict[str, SourceFile] = {}
+        self.entry_macros: tuple[str, ...] = ()  # they stand for `__global__`
         self._index(surveys or {path: survey(self._read(path).source.text) for path in files})
 
     def _index(self, surveys: dict[str, Survey]) -> None:
         paths = sorted(surveys)
         if paths != list(surveys):
             surveys = {path: surveys[path] for path in paths}
-        self.surveys = Surveys(surveys, self.ledger)
+        marking = (found.entry_macros for found in surveys.values() if found.entry_macros)
+        macros = tuple(sorted(set(" ".join(marking).split())))
+        if macros != self.entry_macros:
+            self.entry_macros, self._files = macros, {}
+        self.surveys = Surveys(surveys, self.ledger, self._resurvey if macros else None)
         self.includes = self.includes_among(surveys)
-        self._folders = places.Folders(paths)
+        self._folders = places.Folders(paths, self.surveys.has_entry)
+        self._kernel_names: KernelNames | None = None
         self._struct_files: dict[str, list[str]] = defaultdict(list)
         for path, found in surveys.items():
             if found.macro_structs:
                 for name in dict.fromkeys(found.macro_structs):
                     self._struct_files[name].append(path)
+
+    def _resurvey(self, path: str) -> Survey:
+        return survey(self.file(path).source.text, self.entry_macros)
 
     def includes_among(self, surveys: Mapping[str, Survey]) -> Includes:
         return Includes(self.root, surveys, self.options.include_dirs, self.ledger, self.file)
@@ -65,9 +75,9 @@ class Project:
             else:
                 self._buffers[path] = text
         new = {path: survey(self.file(path).source.text) for path in texts if path in files}
-        old = {path: self.surveys[path] for path in texts if path in self.surveys}
-        if new != old:
-            kept = {path: found for path, found in self.surveys.items() if path not in old}
+        old = {path: self.surveys.unnoted[path] for path in texts if path in self.surveys}
+        if new != old or self.entry_macros:
+            kept = {path: found for path, found in self.surveys.unnoted.items() if path not in old}
             self._index(kept | new)
         elif len(new) < len(texts):  # an ignored file can be included too
             self.includes.forget_answers()
@@ -83,9 +93,10 @@ class Project:
         return {**self.__dict__, "_files": {}}
 
     def _read(self, path: str) -> SourceFile:
-        if path in self._buffers:
-            return SourceFile(Source(path, self._buffers[path]))
-        return SourceFile.read(path)
+        text = self._buffers.get(path)
+        file = SourceFile.read(path) if text is None else SourceFile(Source(path, text))
+        file.entry_macros = self.entry_macros
+        return file
 
     def file(self, path: str) -> SourceFile:
         """Never fails: an unreadable file is empty, and `parse_problems` gives the reason."""
@@ -99,16 +110,26 @@ class Project:
             del self._files[path]
 
     def folder_of(self, path: str) -> str:
-        return places.operator_folder(path)
+        folder = self._folders.of(path)
+        if places.has_side_name(path):
+            self.ledger.note(Question.MEMBERS, folder)
+        return folder
+
+    def side_of(self, path: str) -> str | None:
+        """The folder around a file that holds its operator's host or its kernels."""
+        self.folder_of(path)
+        return self._folders.side_of(path)
 
     def operator(self, folder: str, reported: Set[str] | None = None) -> Operator:
         self.ledger.note(Question.MEMBERS, folder)
         return Operator(self, folder, self._folders.members(folder), reported)
 
     def operators_around(self, paths: Collection[str]) -> list[Operator]:
-        """The operators that hold these files or include them."""
+        """The operators that hold these files or include them, and those that they launch."""
         everything = len(paths) >= len(self.surveys)
         touched = paths if everything else closure(paths, self.compiled_into)
+        if not everything:
+            touched = [*touched, *(k for path in touched for k in kernels_launched_by(self, path))]
         return [self.operator(folder) for folder in sorted(set(map(self.folder_of, touched)))]
 
     def compiled_into(self, path: str) -> list[str]:
@@ -150,6 +171,19 @@ class Project:
         """The files that may hold `BEGIN_TILING_DATA_DEF` of this name."""
         self.ledger.note(Question.DEFINERS, macro_struct)
         return self._struct_files.get(macro_struct, ())
+
+    def files_with_entry(self, name: str) -> Sequence[str]:
+        self.ledger.note(Question.ENTRIES, name)
+        return self._kernels().defined.get(name, ())
+
+    def files_launching(self, name: str) -> Sequence[str]:
+        """The files that may launch an entry of this name directly."""
+        self.ledger.note(Question.LAUNCHERS, name)
+        return self._kernels().launched.get(name, ())
+
+    def _kernels(self) -> KernelNames:
+        self._kernel_names = self._kernel_names or KernelNames(self.surveys)
+        return self._kernel_names
 
     def parse_problems(self, path: str) -> list[Skip]:
         return parse_problems(self, path)

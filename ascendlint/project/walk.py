@@ -8,7 +8,7 @@ import msgspec
 from ascendlint.finding import Skip, SkipKind
 from ascendlint.patterns import IgnoreFile, is_within
 from ascendlint.project.folder import Listing, ignore_text_in, is_root, is_source, list_folder
-from ascendlint.project.places import HOST, KERNEL
+from ascendlint.project.places import holds_sides
 
 IgnoreFiles = tuple[IgnoreFile, ...]  # nearest first
 
@@ -110,7 +110,7 @@ def project_root(path: str) -> str | None:
 
 def operator_around(path: str, root: str | None) -> str | None:
     for folder in folders_upward(path):
-        if any(os.path.isdir(os.path.join(folder, side)) for side in (HOST, KERNEL)):
+        if holds_sides(folder):
             return folder
         if folder == root:
             break

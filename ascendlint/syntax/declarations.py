@@ -48,10 +48,11 @@ class Function(Declaration, kw_only=True):
     body: tuple[tuple[int, int], ...] = ()  # its ranges; a fragment has several, a prototype none
     is_variadic: bool = False
     is_fragment: bool = False  # statements at file scope
+    has_entry_macro: bool = False  # its head has a macro that stands for `__global__`
 
     @property
     def is_entry(self) -> bool:
-        return "__global__" in self.head
+        return self.has_entry_macro or "__global__" in self.head
 
     @property
     def class_name(self) -> str:

@@ -24,6 +24,7 @@ from ascendlint.syntax.text import (
     closing,
     search,
     skip_space,
+    words,
 )
 
 _OMISSION = re.compile(r"(?:^|[;{}])\s*(?:\.\.\.|…)")
@@ -52,6 +53,7 @@ class SourceFile:
         self.source = source
         self.path = source.path
         self.unreadable = unreadable  # the reason, if the text is empty for one
+        self.entry_macros: tuple[str, ...] = ()  # those of its project
         self._mentions: dict[str, bool] = {}
         self._words: dict[Function, frozenset[str]] = {}
         self._blocks: dict[tuple[Function, str], Block] = {}
@@ -126,6 +128,13 @@ class SourceFile:
 
     @cached_property
     def outline(self) -> Outline:
+        outline = self._read_outline()
+        for found in outline.declarations if self.entry_macros else ():
+            if isinstance(found, Function):
+                found.has_entry_macro = not words(found.head).isdisjoint(self.entry_macros)
+        return outline
+
+    def _read_outline(self) -> Outline:
         try:
             outline = read_outline(self.path, self._joined(strict=False))
             if outline.faults and self.arms:

@@ -1,0 +1,126 @@
+"""Which host goes with which kernel."""
+
+import os
+
+import pytest
+
+from ascendlint.project import Project
+from ascendlint.project.options import BuildOptions
+
+HEAD = 'extern "C" __global__ __aicore__'
+BODY = """ void k(GM_ADDR workspace, GM_ADDR tiling)
+{
+    if (TILING_KEY_IS(1)) { workspace[0] = 1; }
+}
+"""
+KERNEL = HEAD + BODY
+HOST = """
+static ge::graphStatus Tiling(gert::TilingContext *context)
+{
+    context->SetTilingKey(2);
+    return ge::GRAPH_SUCCESS;
+}
+class K : public OpDef {
+    explicit K(const char *name) : OpDef(name)
+    {
+        this->AICore().SetTiling(Tiling).AddConfig("ascend910b");
+    }
+};
+OP_ADD(K);
+"""
+KEYS = "--select", "tiling-key-unhandled"
+
+
+def severities(report):
+    return [finding["severity"] for finding in report["findings"]]
+
+
+@pytest.mark.parametrize(
+    ("host", "kernel"),
+    [
+        ("host", "kernel"),
+        ("op_host", "kernel"),
+        ("host", "op_kernel"),
+        ("host/src", "kernels/src"),
+        ("tiling", "device"),
+    ],
+)
+def test_sibling_folders_are_one_operator(lint, host, kernel):
+    files = {f"k/{host}/k.cpp": HOST, f"k/{kernel}/k.cpp": KERNEL}
+    assert severities(lint(files, *KEYS)) == ["error"]
+    assert severities(lint({}, *KEYS, f"k/{host}/k.cpp")) == ["error"]
+
+
+def test_the_cache_sees_a_host_come(lint):
+    assert severities(lint({"ascendlint.toml": "", "kernel/k.cpp": KERNEL}, *KEYS)) == []
+    assert severities(lint({"host/k.cpp": HOST}, *KEYS)) == ["error"]
+
+
+def test_a_library_named_kernel_is_no_side(tmp_path):
+    texts = {str(tmp_path / name): "" for name in ("host/log.h", "kernel/maths.h")}
+    project = Project(str(tmp_path), list(texts), BuildOptions(), texts)
+    assert list(map(project.folder_of, texts)) == list(map(os.path.dirname, texts))
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        {"k.cpp": f"#define API {HEAD}\nAPI{BODY}"},
+        {"k.cpp": f'#include "api.h"\nAPI{BODY}', "api.h": f"#define API \\\n    {HEAD}\n"},
+        {"k.cpp": '#include "k.h"\n', "k.h": KERNEL},
+    ],
+)
+@pytest.mark.parametrize("sides", [("op_host", "op_kernel"), ("host", "kernel"), (".", ".")])
+def test_entries_in_headers_and_behind_macros(lint, kernel, sides):
+    files = {f"{sides[1]}/{name}": text for name, text in kernel.items()}
+    assert severities(lint(files | {f"{sides[0]}/k_def.cpp": HOST}, *KEYS)) == ["error"]
+
+
+def test_the_cache_sees_a_macro_become_an_entry(lint):
+    files = {"ascendlint.toml": "", "op_host/k.cpp": HOST, "op_kernel/k.cpp": "API" + BODY}
+    assert severities(lint(files | {"common/api.h": ""}, *KEYS)) == []
+    assert severities(lint({"common/api.h": f"#define API {HEAD}"}, *KEYS)) == ["error"]
+
+
+def launching_files(tmp_path, files, kernel):
+    texts = {str(tmp_path / name): text for name, text in files.items()}
+    project = Project(str(tmp_path), list(texts), BuildOptions(), texts)
+    operator = project.operator(project.folder_of(str(tmp_path / kernel)))
+    found = operator.launching_files(str(tmp_path / kernel))
+    return [os.path.relpath(path, tmp_path) for path in found]
+
+
+@pytest.mark.parametrize("path", ["src/main.cpp", "main.cpp", "csrc/torch/binding.cpp"])
+@pytest.mark.parametrize(
+    "launch",
+    [
+        "k<<<8, nullptr, stream>>>(a, b);",
+        "if (n < 3) k<half, sizeof(half)><<<8, nullptr, stream>>>(a, b);",
+        "ACLRT_LAUNCH_KERNEL(k)(8, stream, a, b);",
+        "aclrtlaunch_k(8, stream, a, b);",
+        "EXEC_KERNEL_CMD(k, 8, a, b);",
+    ],
+)
+def test_launching_files(tmp_path, path, launch):
+    text = f"{HEAD} void k(GM_ADDR a, GM_ADDR b);\nvoid run() {{ {launch} }}"
+    files = {"src/k.cpp": KERNEL, path: text, "src/other.cpp": f"// {launch}"}
+    assert launching_files(tmp_path, files, "src/k.cpp") == [path]
+
+
+def test_the_callers_of_a_wrapper_launch_too(tmp_path):
+    files = {
+        "kernels/k.cpp": KERNEL + "void k_do(GM_ADDR t) { k<<<8, nullptr, stream>>>(t, t); }",
+        "binding.cpp": "void run() { k_do(tiling); }",
+        "other.cpp": "void other() {}",
+    }
+    assert launching_files(tmp_path, files, "kernels/k.cpp") == ["binding.cpp", "kernels/k.cpp"]
+
+
+def test_a_launch_means_the_nearest_kernel(lint):
+    main = "int main() { ACLRT_LAUNCH_KERNEL(k)(8, stream, a, b); }"
+    rule = "--select", "tiling-key-direct-launch"
+    files = {"ascendlint.toml": "", "a/src/k.cpp": KERNEL, "b/src/k.cpp": KERNEL}
+    assert severities(lint(files, *rule)) == []
+    assert severities(lint({"main.cpp": main}, *rule)) == ["warning", "warning"]
+    assert severities(lint({"main.cpp": "", "a/main.cpp": main}, *rule)) == ["error"]
+    assert severities(lint({}, *rule, "a/main.cpp")) == ["error"]
