@@ -14,7 +14,8 @@ It is a warning: the kernel works for as long as the number happens to be free i
 ## Limits
 
 A variable or array that may also hold an id of the right event at that place is not reported. Nor
-is an id that went through arithmetic.
+is an id that went through arithmetic. Where a `switch` or an `if` on the event picks the flag, only
+the branch of that event counts; if that test cannot be decided, the use is listed as skipped.
 
 ## Bad
 
@@ -44,12 +45,13 @@ __global__ __aicore__ void first_value(GM_ADDR x)
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ascendlint.finding import Finding, Note, Rule, Severity, Skip
+from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
 from ascendlint.flow.event_ids import MAKERS, EventIds, event_of
-from ascendlint.flow.graph import Call
+from ascendlint.flow.graph import Call, Test
 from ascendlint.flow.reaching import MAX_STEPS_TO_CLEAR, may_run
 from ascendlint.flow.resources import EVENT_CALLS, resource_roots
 from ascendlint.flow.roots import Root
+from ascendlint.flow.terms import Operation, Term, is_event, objects_in
 from ascendlint.project import Operator
 from ascendlint.source import Place
 
@@ -74,12 +76,19 @@ def _mismatches(root: Root) -> Iterator[Finding]:
                 if all(event_of(root, maker) not in (event, "") for maker in makers):
                     key = makers[0].site.place, event, use.name == "ReleaseEventID"
                     wrong[key].append((makers[0], use))
+    if not wrong:
+        return
+    live = root.trace.without_dead_branches(root.steps)
     is_small = len(root.steps.next) <= MAX_STEPS_TO_CLEAR
-    for uses in wrong.values():
-        if is_small and not (uses := [each for each in uses if may_run(root, each[1])]):
-            continue
-        (maker, first), *others = uses
-        yield _finding(root, maker, first, [use for _, use in others])
+    for pairs in wrong.values():
+        uses = [
+            (maker, use)
+            for maker, use in pairs
+            if use in live.next and (not is_small or may_run(root, use))
+        ]
+        if uses:
+            (maker, first), *others = uses
+            yield _finding(root, maker, first, [use for _, use in others])
 
 
 def _finding(root: Root, maker: Call, use: Call, others: list[Call]) -> Finding:
@@ -101,4 +110,23 @@ def _finding(root: Root, maker: Call, use: Call, others: list[Call]) -> Finding:
         ],
         help="name one event where the id is obtained and wherever it is used or released",
         symbol=use.site.symbol(f"{use.name}<{used}> of {meant}"),
+        unresolved=_open_tests(root, maker, use),
     )
+
+
+def _open_tests(root: Root, maker: Call, use: Call) -> Iterator[Unresolved]:
+    """The undecided tests of the event that may keep the id away from a use."""
+    if use.nesting == maker.nesting:
+        return
+    holders = objects_in(maker.argument(0))
+    for test in root.trace.between(maker, use):
+        if isinstance(test, Test) and test.site:
+            condition = root.trace.expanded(test.condition)
+            is_about_event = holders & objects_in(test.condition) or _names_event(condition)
+            if is_about_event and not isinstance(condition, int):
+                reason = "a test of the event cannot be decided"
+                yield Unresolved(test.site.place, reason, hides_code=True)
+
+
+def _names_event(term: Term) -> bool:
+    return is_event(term) or (isinstance(term, Operation) and any(map(_names_event, term.operands)))

@@ -37,7 +37,7 @@ def event_of(root: Root, call: Call) -> str:
 
 def _enumerator(root: Root, term: Term, prefix: str) -> str:
     term = root.trace.expanded(term)
-    name = term.symbol if isinstance(term, Operation) else ""
+    name = term.symbol.removeprefix("pipe_t::") if isinstance(term, Operation) else ""
     return name.removeprefix(prefix) if name.startswith(prefix) else ""
 
 

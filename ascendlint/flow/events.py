@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ascendlint.closure import closure
 from ascendlint.flow.bdd import TooComplex
 from ascendlint.flow.event_ids import MAX_IDS, EventIds, Id, event_of
-from ascendlint.flow.graph import Call, Step, Test
+from ascendlint.flow.graph import Call, Step
 from ascendlint.flow.reaching import may_run
 from ascendlint.flow.resources import SET_FLAGS, WAIT_FLAGS
 from ascendlint.flow.roots import Root, sets_up
@@ -214,15 +214,7 @@ class Pairing:
 
     @cached_property
     def _outline(self) -> Slice:
-        """Without the branches that a constant argument turns off."""
-        steps = self._slice(self._root.steps, self._calls)
-
-        def following(step: Step) -> list[Step]:
-            sides = steps.next[step]
-            value = self._root.trace.constant(step.condition) if type(step) is Test else None
-            return sides if value is None else [sides[not value]] * len(sides)
-
-        return Slice(steps.start, following)
+        return self._root.trace.without_dead_branches(self._slice(self._root.steps, self._calls))
 
     @cached_property
     def _ids(self) -> EventIds:

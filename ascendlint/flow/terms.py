@@ -86,9 +86,16 @@ def _equality(left: Term, right: Term) -> Term:
         left, right = right, left
     if left == _CORE_TYPE and right in _CORES:
         return ON_CUBE_CORE if right == _CORES[0] else negation(ON_CUBE_CORE)
+    if is_event(left) and is_event(right):
+        return left == right
     if right is True:
         return negation(negation(left))
     return negation(left) if right == 0 else Operation("==", (left, right))
+
+
+def is_event(term: Term) -> bool:
+    """Whether it is an enumerator of `HardEvent`. No two of them have one value."""
+    return isinstance(term, Operation) and term.symbol.startswith("HardEvent::")
 
 
 def atoms_of(condition: Term) -> Iterator[Term]:

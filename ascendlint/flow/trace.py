@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ascendlint.flow.assignments import Assignments
-from ascendlint.flow.graph import Call, Graph, Lose, Step, Store
+from ascendlint.flow.graph import Call, Graph, Lose, Step, Store, Test
 from ascendlint.flow.objects import ANY_ELEMENT, Object
 from ascendlint.flow.slicing import Slice
 from ascendlint.flow.terms import (
@@ -18,7 +18,9 @@ from ascendlint.flow.terms import (
 
 MAX_COPIES = 8  # how many assignments a value is followed back through
 
-_CEILINGS = {f"call {name}()" for name in ("Ceil", "CeilDiv", "DivCeil", "CeilDivision")}
+_CEILINGS = {
+    f"call {name}()" for name in ("Ceil", "CeilDiv", "DivCeil", "CeilDivision", "ConstCeil")
+}
 
 
 class Trace:
@@ -59,6 +61,16 @@ class Trace:
     def expanded(self, term: Term) -> Term:
         """A term, followed through variables and parameters that are assigned once."""
         return self._expanded(term, None, {}, MAX_COPIES)
+
+    def without_dead_branches(self, steps: Slice) -> Slice:
+        """Leave out the branches that a constant argument turns off."""
+
+        def following(step: Step) -> list[Step]:
+            sides = steps.next[step]
+            value = self.constant(step.condition) if type(step) is Test else None
+            return sides if value is None else [sides[not value]] * len(sides)
+
+        return Slice(steps.start, following)
 
     def maker_of(self, term: Term) -> Call | None:
         """The recorded call whose result a variable holds."""
@@ -172,4 +184,6 @@ def simplified(operation: Operation, operands: list[Term]) -> Term:
             return other
         case symbol, [int(count), int(size)] if symbol in _CEILINGS and size > 0:
             return -(-count // size)
+        case "call AlignUp()", [int(count), int(size)] if size > 0:
+            return -(-count // size) * size
     return combine(operation.symbol, *operands)
