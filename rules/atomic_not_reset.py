@@ -7,7 +7,8 @@ later writes are combined too: those of this kernel, and of code that is fused a
 
 The mode is followed from the kernel's entry through calls. A reset under the same guard as the
 `SetAtomicAdd` is fine, and so is one in a later method or in a destructor. `InitSocState` and
-`TPipe::Reset` also end the mode, and `SetAtomicType` also begins it.
+`TPipe::Reset` also end the mode, and `SetAtomicType` also begins it. The C API's
+`asc_set_atomic_*` calls and `asc_init` act on the same mode.
 
 | Severity | When |
 |---|---|
@@ -57,7 +58,7 @@ from ascendlint.flow.resources import ATOMIC_MODES, ATOMIC_RESETS, resource_root
 from ascendlint.flow.roots import Root
 from ascendlint.flow.unseen import unfollowed_words
 from ascendlint.project import Operator
-from ascendlint.project.sdk_classes import GLOBAL_COPIES
+from ascendlint.project.sdk_classes import C_GLOBAL_WRITES, GLOBAL_COPIES
 from ascendlint.syntax.declarations import Function
 
 RULE = Rule("atomic-not-reset")
@@ -94,7 +95,7 @@ def _setting_mode(root: Root) -> Iterator[Function]:
 
 def _is_used(root: Root, found: LeftAtomic) -> bool:
     """A function that makes the atomic copy itself is more than a switch for its caller."""
-    copies = (call for call in root.trace.calls if call.name in GLOBAL_COPIES)
+    copies = (call for call in root.trace.calls if call.name in (*GLOBAL_COPIES, *C_GLOBAL_WRITES))
     return any(root.trace.leads_to(found.call, copy) for copy in copies)
 
 

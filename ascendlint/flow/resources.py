@@ -9,7 +9,13 @@ from ascendlint.flow.protocol import Protocol, no_effect
 from ascendlint.flow.roots import Root, build_roots
 from ascendlint.project import Operator
 from ascendlint.project.memo import once
-from ascendlint.project.sdk_classes import GLOBAL_COPIES
+from ascendlint.project.sdk_classes import (
+    ATOMIC_ENDS,
+    ATOMIC_OPERATIONS,
+    C_GLOBAL_WRITES,
+    CORE_INITS,
+    GLOBAL_COPIES,
+)
 from ascendlint.project.unit import Unit
 
 QUEUE_CLASSES = ("TQue", "TQueBind", "TBuf", "TBufPool", "TPipe")
@@ -31,9 +37,9 @@ SET_FLAGS = ("SetFlag", "set_flag", "asc_sync_notify")
 WAIT_FLAGS = ("WaitFlag", "wait_flag", "asc_sync_wait")
 EVENT_CALLS = (*SET_FLAGS, *WAIT_FLAGS, "FetchEventID", "AllocEventID", "ReleaseEventID")
 
-ATOMIC_MODES = ("SetAtomicAdd", "SetAtomicMax", "SetAtomicMin", "SetAtomicType")
-ATOMIC_RESETS = ("SetAtomicNone", "DisableDmaAtomic", "set_atomic_none", "InitSocState")
-ATOMIC_CALLS = (*ATOMIC_MODES, *ATOMIC_RESETS)
+ATOMIC_MODES = (*ATOMIC_OPERATIONS, "SetAtomicType")
+ATOMIC_RESETS = (*ATOMIC_ENDS, *CORE_INITS)
+ATOMIC_CALLS = (*ATOMIC_MODES, *ATOMIC_RESETS, *C_GLOBAL_WRITES)
 
 CORE_CALLS = ("GetBlockIdx", "SetGlobalBuffer")
 

@@ -10,6 +10,7 @@ import msgspec
 
 from ascendlint.finding import Picture
 from ascendlint.model.values import Input, Number, Scalar, Threshold
+from ascendlint.project.sdk_classes import ATOMIC_ENDS, ATOMIC_OPERATIONS, CORE_INITS
 from ascendlint.source import Place
 from ascendlint.syntax.integers import BOOL, UINT
 
@@ -32,8 +33,6 @@ class Watch(Enum):
 FLAG_SETTERS = ("SetFlag", "set_flag", "asc_sync_notify")
 FLAG_CALLS = (*FLAG_SETTERS, "WaitFlag", "wait_flag", "asc_sync_wait")
 ID_CALLS = ("FetchEventID", "AllocEventID", "ReleaseEventID")
-ATOMIC_SETTERS = ("SetAtomicAdd", "SetAtomicMax", "SetAtomicMin")
-ATOMIC_RESETS = ("SetAtomicNone", "DisableDmaAtomic", "set_atomic_none")
 _QUEUE_CALLS = ("InitBuffer", "AllocTensor", "EnQue", "DeQue", "FreeTensor", "FreeBuffer")
 
 # For the watches that are about the core's own resources, the calls that change those.
@@ -41,7 +40,7 @@ CORE_CALLS = {
     Watch.LEAKS: frozenset({*_QUEUE_CALLS, "Reset", "Destroy"}),
     Watch.QUEUES: frozenset({*_QUEUE_CALLS, "Reset", "Destroy"}),
     Watch.EVENTS: frozenset({*FLAG_CALLS, *ID_CALLS, "Reset"}),
-    Watch.ATOMICS: frozenset({*ATOMIC_SETTERS, *ATOMIC_RESETS, "Reset", "InitSocState"}),
+    Watch.ATOMICS: frozenset({*ATOMIC_OPERATIONS, *ATOMIC_ENDS, *CORE_INITS, "Reset"}),
 }
 
 

@@ -7,16 +7,11 @@ from typing import TYPE_CHECKING
 
 from ascendlint.model import names, storage
 from ascendlint.model.cells import Cell, Value
-from ascendlint.model.devices import (
-    ATOMIC_RESETS,
-    ATOMIC_SETTERS,
-    FLAG_CALLS,
-    FLAG_SETTERS,
-    ID_CALLS,
-)
+from ascendlint.model.devices import FLAG_CALLS, FLAG_SETTERS, ID_CALLS
 from ascendlint.model.flags import Flags, label
 from ascendlint.model.values import VOID, Number, Unknown, constant
 from ascendlint.project.scope import Bound
+from ascendlint.project.sdk_classes import ATOMIC_ENDS, ATOMIC_OPERATIONS, CORE_INITS
 
 if TYPE_CHECKING:
     from ascendlint.model.resources import Call
@@ -77,12 +72,12 @@ def _flags(made: Call) -> Flags | None:
 
 def atomic(made: Call) -> Value | None:
     mode = made.core.atomic
-    if made.name in ATOMIC_SETTERS:
+    if made.name in ATOMIC_OPERATIONS:
         mode.setters.append(made.use())
-    elif made.name in ATOMIC_RESETS:
+    elif made.name in ATOMIC_ENDS:
         mode.setters.clear()
     else:
-        if mode.setters and (_resets_pipe(made) or made.name == "InitSocState"):
+        if mode.setters and (_resets_pipe(made) or made.name in CORE_INITS):
             mode.lose(f"`{made.name}` ends the atomic mode on most chips")
         return None
     made.done(mode)

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 
 from ascendlint.finding import Picture
 from ascendlint.model.breaches import Breach, Resource, Use
+from ascendlint.project.sdk_classes import ATOMIC_OPERATIONS
 
 # Queues and the SDK draw on the pipe's ids too, so which one a kernel gets is not known. The
 # model numbers each event's pool apart from the others, and from the ids that a kernel spells out.
@@ -100,7 +101,7 @@ class AtomicMode(Resource):
 
     def finish(self) -> None:
         if self.setters:
-            mode = self.setters[-1].name.removeprefix("SetAtomic").lower()
+            mode = ATOMIC_OPERATIONS[self.setters[-1].name]
             summary = f"the kernel ends in atomic {mode} mode, so later writes to global memory are"
             expected, actual = ((self.name, "none"),), ((self.name, mode),)
             picture = Picture("the core when the kernel ends", expected, actual)

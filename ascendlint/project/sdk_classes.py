@@ -15,6 +15,20 @@ CONV_RESET = ".ctx.isFirstIter_"
 MATMUL_INPUTS = frozenset({"SetTensorA", "SetTensorB"})
 REGISTRATIONS = ("REGIST_MATMUL_OBJ", "REGIST_MATMUL_OBJ_STATIC", "REGIST_CUBE_OBJ")
 GLOBAL_COPIES = ("DataCopy", "DataCopyPad")  # they read their second argument
+C_GLOBAL_WRITES = tuple(
+    f"asc_copy_{way}{ending}"
+    for way in ("ub2gm", "ub2gm_align", "l12gm", "l0c2gm")
+    for ending in ("", "_sync")
+)
+# The calls that begin atomic mode, each with the operation that it chooses.
+ATOMIC_OPERATIONS = {
+    name: operation
+    for operation in ("add", "max", "min")
+    for type in ("float", "float16", "bfloat", "int", "int8", "int16")
+    for name in (f"SetAtomic{operation.title()}", f"asc_set_atomic_{operation}_{type}")
+}
+ATOMIC_ENDS = ("SetAtomicNone", "DisableDmaAtomic", "set_atomic_none", "asc_set_atomic_none")
+CORE_INITS = ("InitSocState", "asc_init")  # on most chips they end atomic mode too
 CORE_BARRIERS = ("SyncAll", "CrossCoreWaitFlag", "WaitEvent", "IBWait")
 
 
