@@ -4,7 +4,7 @@
 from the memory of its position. Only a CPU debug build checks the sum. On a device the later
 buffers lie outside the memory, and the first access to them faults.
 
-| Chip | UB (`VECIN`, `VECOUT`, `VECCALC`) | L1 (`A1`, `B1`) | L0A (`A2`), L0B (`B2`) | L0C (`CO1`) |
+| Chip | UB (`VECIN`, `VECOUT`, `VECCALC`) | L1 (`A1`, `B1`, `C1`) | L0A (`A2`), L0B (`B2`) | L0C (`CO1`) |
 |---|---|---|---|---|
 | `ascend910b`, `ascend910_93` | 192 KiB | 512 KiB | 64 KiB each | 128 KiB |
 | `ascend950` | 248 KiB | 512 KiB | 64 KiB each | 256 KiB |
@@ -12,6 +12,9 @@ buffers lie outside the memory, and the first access to them faults.
 | `ascend310b` | 248 KiB | 1024 KiB | 64 KiB each | 128 KiB |
 | `kirinx90` | 118 KiB | 1024 KiB | 64 KiB each | 128 KiB |
 | `kirin9030` | 118 KiB | 512 KiB | 64 KiB each | 64 KiB |
+
+On `ascend310p` and `ascend910`, `C1` and `CO2` are in UB and `C2` is in L0C. The bias and fixpipe
+tables of the other chips are not judged.
 
 The rule adds the calls that one path runs on one pipe. Exclusive branches, tiling keys and the cube
 and vector halves are kept apart, and `Reset`, `Destroy` or a new pipe starts the sum again. A
@@ -23,7 +26,7 @@ is in sight, two methods that set up the same buffer are alternatives.
 | error | The sum exceeds every chip of `AddConfig` or `--soc`. If the chips are unknown, it exceeds every chip there is. |
 | warning | It exceeds only some of those chips, or only when several run-time conditions hold at once, or by a `DTYPE_X` in a branch, or only if an unseen caller runs several functions. |
 | info | The chips are unknown, and the sum fits some chip but not `ascend910b`. Or the host sets no tiling key that leads there. Or it is between the 118 KiB that the SDK states for a Kirin chip and 128 KiB, which the vendor's own kernels for those chips take. |
-| skipped | The sizes could be too much, and the paths are too many to tell apart, or an undecided compile-time guard may keep the data type away. |
+| skipped | The sizes could be too much, and the paths are too many to tell apart, or an undecided compile-time guard may keep the data type away. Or a length, a number of buffers or a position is fixed at compile time, but cannot be worked out. Or tensors are placed by address, or by a `LocalMemAllocator`. |
 
 Only constant lengths count, with `sizeof(DTYPE_X)` taken from the `DataType` lists of the host. So
 the sum is a lower bound: lengths from the tiling data, Matmul's own buffers and the scratch space
@@ -67,20 +70,28 @@ from msgspec.structs import replace
 
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip, SkipKind
 from ascendlint.flow.bdd import TooComplex
-from ascendlint.flow.capacity import Claim, claims_of, overflows, run_together, total
+from ascendlint.flow.capacity import overflows, run_together, total
+from ascendlint.flow.claims import Claim, claims_of, uncounted
 from ascendlint.flow.constants import Constants
 from ascendlint.flow.resources import resource_roots
 from ascendlint.flow.roots import Root
 from ascendlint.keys.host_keys import host_keys
 from ascendlint.project import Operator
+from ascendlint.project.bodies import Unreadable
 from ascendlint.project.chips import A2, CHIPS, Chip
 from ascendlint.project.dtypes import DataTypes, chips_sharing, data_types
 from ascendlint.project.unit import Unit
 from ascendlint.rules._instances import static_guards
+from ascendlint.source import Place
+from ascendlint.syntax import nodes as n
+from ascendlint.syntax.declarations import Function
 
 RULE = Rule("buffer-capacity")
 
 _MAX_KEYS = 64
+_ALLOCATOR = "LocalMemAllocator"
+# A cheap filter: the first argument is a name, where a function that returns a tensor has a type.
+_PLACING = rf"{_ALLOCATOR}|LocalTensor\s*<[^;(){{}}]*>\s*\w*\s*[({{]\s*[\w:]+\s*,"
 
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:
@@ -92,6 +103,34 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
             elif worst.setdefault(found.symbol, found).severity < found.severity:
                 worst[found.symbol] = found
     yield from worst.values()
+    yield from _placed_by_hand(operator)
+
+
+def _placed_by_hand(operator: Operator) -> Iterator[Skip]:
+    """Tensors that are given a position and an address take memory without a pipe."""
+    for path in operator.if_reported(operator.roots_mentioning(_PLACING)):
+        for unit in () if operator.is_host_only(path) else operator.variants(path):
+            places = (place for function in unit.functions for place in _placings(unit, function))
+            if first := next(places, None):
+                yield Skip.at(first, "tensors that are placed without a `TPipe` are not added up")
+
+
+def _placings(unit: Unit, function: Function) -> Iterator[Place]:
+    if unit.words(function).isdisjoint(("LocalTensor", _ALLOCATOR)):
+        return
+    try:
+        body = unit.body(function)
+    except Unreadable:
+        return  # it is listed with the file's parse problems
+    for node in n.walk(body.block):
+        match node:
+            case n.Declare(type=type, dimensions=(), value=n.Braces(items=[_, _, _])):
+                if "LocalTensor" in type:
+                    yield body.place(node)
+            case n.Call(name="LocalTensor", arguments=[_, _, _]):
+                yield body.place(node)
+            case n.Declare(type=type) if _ALLOCATOR in type:
+                yield body.place(node)
 
 
 def _judge(operator: Operator, unit: Unit, root: Root) -> Iterator[Finding | Skip]:
@@ -136,12 +175,13 @@ def _largest(chips: Sequence[Chip], memory: str) -> Chip:
 def _judge_build(
     root: Root, constants: Constants, chips: Sequence[Chip], targets: Sequence[Chip]
 ) -> Iterator[tuple[Finding, Claim] | Skip]:
-    claims = list(claims_of(root, constants))
+    claims = list(claims_of(root, constants, chips))
+    yield from uncounted(root, constants, chips)
     for memory in sorted({claim.memory for claim in claims}):
         smallest = min(chips, key=lambda chip: chip.capacity(memory))
         if total(claim for claim in claims if claim.memory == memory) <= smallest.capacity(memory):
             continue
-        live = [claim for claim in claims_of(root, constants.feasible) if claim.memory == memory]
+        live = [c for c in claims_of(root, constants.feasible, chips) if c.memory == memory]
         try:
             yield from _overflows(root, live, memory, smallest, targets)
         except TooComplex:

@@ -14,7 +14,8 @@ of it: a step out of turn gives a stale tensor, a race or a hang. Only a CPU deb
 | `EnQue` or `FreeTensor` of a tensor that was not taken on this path | It writes through a stale or unset buffer handle. |
 | `EnQue` or `FreeTensor` on another queue than the tensor's | The wrong event is set, and both queues miscount. |
 | A tensor is used after `FreeTensor` | The next copy into the buffer does not wait for that use. |
-| More than 8 buffers at one position (4 if `AddConfig` or `--soc` names `ascend910`) | Each freed buffer holds an event id, and there are no more. |
+| More than 8 buffers in one queue, or at one position where tensors are queued (4 if `AddConfig` or `--soc` names `ascend910` or a Kirin chip) | Each buffer holds an event id, and there are no more. |
+| More than 64 buffers on one pipe, in all its queues and `TBuf`s | `InitBuffer` writes past the pipe's table of buffers, unless the build raises `QBUF_MAX_LEN`. |
 
 | Severity | When |
 |---|---|
@@ -154,6 +155,12 @@ WORDINGS = {
         "with `{queue}`, the queues at `{position}` have more buffers than the {ids}",
         "these buffers count too",
         "use fewer buffers, merge queues, or call `FreeAllEvent` on a queue that is done with",
+        Severity.WARNING,
+    ),
+    Kind.PIPE_FULL: Wording(
+        "with `{queue}`, the pipe has more than the 64 buffers that it can keep track of",
+        "these buffers count too",
+        "use fewer buffers, or cut several tensors from one `TBuf`",
         Severity.WARNING,
     ),
 }

@@ -1,56 +1,20 @@
-"""The on-chip memory that the `InitBuffer` calls of one path take together."""
+"""Add up what the `InitBuffer` calls of one path take from a pipe."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-import msgspec
-
 from ascendlint.flow.bdd import TooComplex
-from ascendlint.flow.constants import Constants
-from ascendlint.flow.graph import Call, Create, Region, Step
-from ascendlint.flow.objects import ANY_ELEMENT, Object
+from ascendlint.flow.claims import Claim, is_on_pipe
+from ascendlint.flow.graph import Create, Region, Step
+from ascendlint.flow.objects import Object
 from ascendlint.flow.resources import PIPE_RESETS, is_pipe
 from ascendlint.flow.roots import Root
 from ascendlint.flow.states import Solution
 from ascendlint.flow.terms import Term
-from ascendlint.project.chips import BLOCK_BYTES
-from ascendlint.project.scope import Bound, Type
-from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Function
-from ascendlint.syntax.names import parse_name
 
 MAX_COMBINATIONS = 600
-
-# The positions that mean the same memory on every chip.
-_MEMORIES = {
-    **dict.fromkeys(("VECIN", "VECOUT", "VECCALC", "LCM"), "UB"),
-    **dict.fromkeys(("A1", "B1", "TSCM", "SHM"), "L1"),
-    "A2": "L0A",
-    "B2": "L0B",
-    "CO1": "L0C",
-}
-
-
-class Claim(msgspec.Struct, frozen=True, eq=False):
-    """One call that takes memory from a pipe."""
-
-    call: Call
-    memory: str
-    count: int
-    length: int  # rounded up to whole blocks
-    regions: tuple[Region, ...]  # the branches and loops that may leave it out
-    is_typed: bool  # its length depends on the data types of the build
-
-    @property
-    def name(self) -> str:
-        site = self.call.site
-        assert isinstance(site.node, n.Call)
-        return site.body.text(site.node.arguments[0]).removeprefix("this->")
-
-    @property
-    def size(self) -> int:
-        return self.count * self.length
 
 
 def total(claims: Iterable[Claim]) -> int:
@@ -65,58 +29,13 @@ def run_together(claims: Sequence[Claim]) -> bool:
     return all(inner[: len(outer)] == outer for outer, inner in pairwise(nestings))
 
 
-def claims_of(root: Root, constants: Constants) -> Iterator[Claim]:
-    """Those of a constant size. What a pool hands out was claimed with the pool."""
-    untyped = constants.given({})
-    for call in root.trace.calls:
-        if call.name not in ("InitBuffer", "InitBufPool") or call not in constants.steps.next:
-            continue
-        shares_a_pool = call.name == "InitBufPool" and len(call.arguments) > 2
-        buffer = call.argument(0)
-        if shares_a_pool or not _is_on_pipe(call) or not isinstance(buffer, Object):
-            continue
-        memories = {_memory_of(type) for type in buffer.types}
-        if len(memories) != 1 or not (memory := memories.pop()):
-            continue
-        length = constants.value(call.arguments[-1], call)
-        count = constants.value(call.arguments[1], call) if len(call.arguments) == 3 else 1
-        if length and length > 0 and count != 0:
-            trips, regions = _repeats(call, buffer, constants)
-            rounded = -(-length // BLOCK_BYTES) * BLOCK_BYTES
-            is_typed = untyped.value(call.arguments[-1], call) is None
-            yield Claim(call, memory, (count or 1) * trips, rounded, regions, is_typed)
-
-
-def _repeats(call: Call, buffer: Object, constants: Constants) -> tuple[int, tuple[Region, ...]]:
-    """A counted loop over an array of buffers claims each of them."""
-    regions = call.nesting
-    trips = constants.value(regions[-1].trips, call) if regions else None
-    if trips is None or trips < 1:
-        return 1, regions
-    return trips if any(p.name == ANY_ELEMENT for p in buffer.lineage()) else 1, regions[:-1]
-
-
-def _is_on_pipe(call: Call) -> bool:
-    return is_pipe(call.receiver) or "GetTPipePtr" in call.site.receiver
-
-
-def _memory_of(buffer: Type) -> str | None:
-    positions = [_position(each) for each in buffer.arguments[: 1 + (buffer.name == "TQueBind")]]
-    match buffer.name, positions:
-        case "TBuf", []:
-            return "UB"
-        case "TQueBind", [source, destination]:
-            return _MEMORIES.get(source if destination == "GM" else destination)
-        case "TQue" | "TBuf" | "TBufPool", [position]:
-            return _MEMORIES.get(position)
-    return None
-
-
-def _position(argument: Bound) -> str:
-    name = parse_name(argument.text)
-    last = name.last.name if name else ""
-    _, bound = argument.scope.binding(last)
-    return argument.scope.guarded(lambda: _position(bound), "") if bound else last
+def most_together(claims: Iterable[Claim]) -> int:
+    """A cheap bound on the total of claims that `run_together`."""
+    sizes = Counter[tuple[Region, ...]]()
+    for claim in claims:
+        sizes[claim.regions] += claim.size
+    totals = (sum(sizes[inner[:depth]] for depth in range(len(inner) + 1)) for inner in sizes)
+    return max(totals, default=0)
 
 
 def overflows(root: Root, claims: Sequence[Claim], capacity: int) -> Iterator[list[Claim]]:
@@ -156,7 +75,7 @@ def _emptyings(root: Root, holders: set[Object]) -> Iterator[Step]:
     for step in root.steps.of_kind(Create):
         if step.subject in holders or (is_pipe(step.subject) and not step.subject.is_indirect):
             yield step
-    yield from (call for call in root.trace.calls if call.name in PIPE_RESETS and _is_on_pipe(call))
+    yield from (call for call in root.trace.calls if call.name in PIPE_RESETS and is_on_pipe(call))
 
 
 class _Pipe:

@@ -13,6 +13,7 @@ from ascendlint.flow.slicing import Slice
 from ascendlint.flow.terms import Operation, Term, objects_in
 from ascendlint.flow.trace import simplified
 from ascendlint.project.dtypes import DataTypes, value_in
+from ascendlint.project.sdk_constants import SDK_CONSTANTS
 
 MAX_DEPTH = 60
 MAX_STORES = 500  # a variable with more counts as unknown
@@ -61,6 +62,8 @@ class Constants:
             return self._held(term, at)
         if isinstance(term, Operation):
             if not term.operands:
+                if term.symbol in SDK_CONSTANTS:
+                    return SDK_CONSTANTS[term.symbol]
                 is_key = term.symbol == "TILING_KEY_VAR"
                 return self._key if is_key else value_in(self.build, term.symbol)
             term = simplified(term, [self.value(each, at) for each in term.operands])

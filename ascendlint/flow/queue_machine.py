@@ -30,7 +30,8 @@ class Kind(Enum):
     FOREIGN = auto()
     NO_BUFFERS = auto()
     NO_SCRATCH = auto()  # a `TBuf` has no memory
-    TOO_MANY_BUFFERS = auto()
+    TOO_MANY_BUFFERS = auto()  # for the event ids of one position
+    PIPE_FULL = auto()  # it has no record left for another buffer
 
 
 class Slip(msgspec.Struct, frozen=True):

@@ -1,8 +1,13 @@
-"""Faults in how buffers are set up: more than there are event ids, or none for a `TBuf`."""
+"""Faults in how buffers are set up: too many of them, or none for a `TBuf`."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ascendlint.finding import Skip, SkipKind
+from ascendlint.flow.bdd import TooComplex
+from ascendlint.flow.capacity import most_together, overflows, run_together
+from ascendlint.flow.claims import records_of
+from ascendlint.flow.constants import Constants
 from ascendlint.flow.graph import Call, Store
 from ascendlint.flow.objects import Object
 from ascendlint.flow.queue_faults import Fault
@@ -14,6 +19,7 @@ from ascendlint.project.chips import A2, CHIPS, Chip
 from ascendlint.project.dtypes import chips_sharing
 from ascendlint.project.unit import Unit
 
+_MAX_BUFFERS = 64  # of one pipe, unless the build defines `QBUF_MAX_LEN`
 _RELEASES = frozenset({"FreeAllEvent", "Reset", "Destroy"})
 
 
@@ -38,9 +44,28 @@ def crowded_positions(queues: Queues, ids: int) -> Iterator[Fault]:
             if sum(counts[each] for each in together) > ids:
                 before = queues.root.steps.leading_to([call])
                 together = [c for c in together if c in before and c.receiver is call.receiver]
-            if sum(counts[each] for each in together) > ids:
+            # Kernels with surplus buffers pass on a device if nothing at the position is queued.
+            is_queued = any(by_setup[each].calls_named("EnQue") for each in together)
+            if (sum(counts[each] for each in together) if is_queued else queue.buffers) > ids:
                 reported.add(queue.position)
                 yield Fault(Kind.TOO_MANY_BUFFERS, queue, call.site, tuple(together[:-1]))
+
+
+def full_pipes(root: Root, unit: Unit) -> Iterator[Fault | Skip]:
+    """At the `InitBuffer` that takes a pipe past its table of buffers."""
+    constants = Constants(root.assignments)
+    if most_together(records_of(root, constants)) <= _MAX_BUFFERS:
+        return
+    if any(file.mentions("QBUF_MAX_LEN") for file in unit.preprocessed.files.values()):
+        return  # the kernel sizes the table itself
+    claims = list(records_of(root, constants.feasible))
+    try:
+        for *earlier, last in filter(run_together, overflows(root, claims, _MAX_BUFFERS)):
+            causes = tuple(claim.call for claim in earlier)
+            yield Fault(Kind.PIPE_FULL, Queue(last.buffer), last.call.site, causes)
+    except TooComplex:
+        reason = "too many paths set up buffers to count them"
+        yield Skip.at(claims[0].call.site.place, reason, SkipKind.LIMIT)
 
 
 def bare_scratch(queues: Queues, unit: Unit) -> Iterator[Fault]:

@@ -21,6 +21,7 @@ from ascendlint.model.values import (
     unary,
 )
 from ascendlint.project.scope import Bound, Found, Scope, Type
+from ascendlint.project.sdk_constants import SDK_CONSTANTS
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Variable
 from ascendlint.syntax.integers import BOOL, INT, UINT, ULONG, IntegerType, promoted
@@ -31,7 +32,8 @@ CUBE_CORE = Input("on the cube core", BOOL, 0, (0, 1))
 
 _SAME_TYPE = ("is_same", "is_same_v", "IsSameType")
 _ENUMERATOR = re.compile(r"DT_\w+|FORMAT_(?:N[DZ]|FRACTAL\w*|[NCDHW01]{3,})|PIPE_\w+")
-_SDK_CONSTANTS = {"AIV": INT(0), "AIC": INT(1), "ONE_BLK_SIZE": INT(32), "BLOCK_CUBE": INT(16)}
+_SDK_CONSTANTS = {"AIV": INT(0), "AIC": INT(1)}
+_SDK_CONSTANTS |= {name: INT(value) for name, value in SDK_CONSTANTS.items()}
 _SDK_CONSTANTS |= {f"EVENT_ID{id}": UINT(id) for id in range(8)}
 _SDK_CONSTANTS |= {  # those of the narrow types are `int`s
     f"{prefix}{bits}_MAX": promoted(IntegerType(bits, signed))((1 << (bits - signed)) - 1)

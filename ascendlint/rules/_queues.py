@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ascendlint.finding import Note, Skip
 from ascendlint.flow.detours import turn_notes
 from ascendlint.flow.queue_faults import Fault, queue_faults
-from ascendlint.flow.queue_setup import bare_scratch, crowded_positions, tightest_chip
+from ascendlint.flow.queue_setup import bare_scratch, crowded_positions, full_pipes, tightest_chip
 from ascendlint.flow.queues import Queues
 from ascendlint.flow.resources import resource_roots
 from ascendlint.flow.roots import Root
@@ -34,6 +34,7 @@ def _judge(
         queues = Queues(root)
         yield from queue_faults(queues, has_entry)
         yield from crowded_positions(queues, tightest_chip(operator, unit).event_ids)
+        yield from full_pipes(root, unit)
         yield from bare_scratch(queues, unit)
 
 
