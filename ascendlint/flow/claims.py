@@ -26,7 +26,7 @@ _MEMORIES = {
     "B2": "L0B",
     "CO1": "L0C",
 }
-_MEMORIES_BY_ARCH = dict.fromkeys((1001, 2002), _MEMORIES | {"C1": "UB", "CO2": "UB", "C2": "L0C"})
+_OLD_MEMORIES = _MEMORIES | {"C1": "UB", "CO2": "UB", "C2": "L0C"}  # of arch 1001 and 2002
 _RUN_TIME_QUERIES = ("GetBlock", "GetSubBlock", "GetTaskRation", "GetRuntimeUBSize")
 
 
@@ -179,7 +179,7 @@ def _is_any_element(buffer: Object) -> bool:
 def _memory_of(buffer: Object, chips: Sequence[Chip]) -> str | None:
     """None if it is not known, or is not the same on all the chips."""
     positions = set(map(_position_of, buffer.types))
-    tables = [_MEMORIES_BY_ARCH.get(chip.npu_arch, _MEMORIES) for chip in chips]
+    tables = [_OLD_MEMORIES if chip.npu_arch in (1001, 2002) else _MEMORIES for chip in chips]
     memories = {table.get(position) for position in positions for table in tables}
     return memories.pop() if len(memories) == 1 else None
 
