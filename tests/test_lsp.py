@@ -323,6 +323,26 @@ async def test_a_header_with_many_users_says_what_was_left_out(write):
         assert "nearest 8 of its 12 operators" in hint.message
 
 
+async def test_a_request_at_the_wrong_moment_gets_an_error():
+    document = {"uri": uri(HEADER), "languageId": "cpp", "version": 1, "text": PADDED}
+    opening = {"method": "textDocument/didOpen", "params": {"textDocument": document}}
+    place = {"textDocument": {"uri": uri(HEADER)}, "position": {"line": 0, "character": 0}}
+    hover = {"method": "textDocument/hover", "params": place}
+    initialize = {"method": "initialize", "params": {"capabilities": {}}}
+    shutdown = {"method": "shutdown"}
+    requests = [hover, shutdown, initialize, initialize, shutdown, hover, shutdown]
+    numbered = [request | {"id": number} for number, request in enumerate(requests)]
+    messages = [opening, *numbered, opening, {"method": "exit"}]
+    bodies = [json.dumps(message | {"jsonrpc": "2.0"}) for message in messages]
+    stream = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)
+    command = [sys.executable, "-m", "ascendlint", "server"]
+    done = subprocess.run(command, input=stream.encode(), capture_output=True)
+    answers = [json.loads(part.split(b"\r\n")[-1]) for part in done.stdout.split(b"Content-L")[1:]]
+    errors = [answer.get("error", {}).get("code") for answer in answers]
+    assert errors == [-32002, -32002, None, -32600, None, -32600, -32600]
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
 async def test_only_the_server_imports_pygls():
     script = """
 import sys

@@ -28,7 +28,7 @@ def serve(reader: BinaryIO, writer: BinaryIO, debounce: float) -> int:
         server.start_io(reader, writer)
     finally:
         server.analyst.stop()
-    return 0 if server.was_shut_down else 1
+    return 0 if server.protocol.was_shut_down else 1
 
 
 def _on(method: str, options: object = None) -> Callable[[F], F]:
@@ -53,11 +53,6 @@ def _initialized(ls: Server, params: types.InitializedParams) -> None:
         options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher("**/*")])
         watch = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
         ls.client_register_capability(types.RegistrationParams([watch]))
-
-
-@_on(types.SHUTDOWN)
-def _shutdown(ls: Server, params: None) -> None:
-    ls.was_shut_down = True
 
 
 @_on(types.TEXT_DOCUMENT_DID_OPEN)

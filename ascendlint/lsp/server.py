@@ -13,6 +13,7 @@ from ascendlint import __version__
 from ascendlint.engine.analyse import describe
 from ascendlint.lsp.analyst import Analyst
 from ascendlint.lsp.document import Document
+from ascendlint.lsp.lifecycle import Protocol
 from ascendlint.lsp.workspace import Workspace
 
 T = TypeVar("T")
@@ -25,11 +26,14 @@ def path_of(uri: str) -> str:
 
 
 class Server(LanguageServer):
+    protocol: Protocol
+
     def __init__(self, debounce: float) -> None:
         # Whole texts: pygls counts a form feed as a line end, which would misplace partial edits.
-        super().__init__("ascendlint", __version__, types.TextDocumentSyncKind.Full)
+        super().__init__(
+            "ascendlint", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Protocol
+        )
         self.analyst = Analyst()
-        self.was_shut_down = False
         self._debounce = debounce
         self._refreshing: asyncio.Task[None] | None = None
 
