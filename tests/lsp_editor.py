@@ -10,7 +10,15 @@ from lsprotocol import converters, types
 from pytest_lsp import make_test_lsp_client
 
 PUSH = {}
-PULL = {"textDocument": {"diagnostic": {}}, "workspace": {"diagnostics": {"refreshSupport": True}}}
+ACTIONS = {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}}
+PULL = {
+    "textDocument": {
+        "diagnostic": {},
+        "codeAction": ACTIONS,
+        "hover": {"contentFormat": ["markdown", "plaintext"]},
+    },
+    "workspace": {"diagnostics": {"refreshSupport": True}},
+}
 WATCH = {"workspace": {"didChangeWatchedFiles": {"dynamicRegistration": True}}}
 
 _PATIENCE = 60  # seconds; only so that a broken server fails a test and does not hang it
@@ -32,12 +40,17 @@ class Editor:
     def __init__(self):
         self.client = make_test_lsp_client()
         self.texts, self.versions = {}, {}
-        self.pushed, self.registered = [], []
+        self.pushed, self.registered, self.edits = [], [], []
         self.refreshes = 0
         features = self.client.protocol.fm.features
         features[types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS] = self.pushed.append
         features[types.CLIENT_REGISTER_CAPABILITY] = lambda p: self.registered.append(p)
         features[types.WORKSPACE_DIAGNOSTIC_REFRESH] = self._count_refresh
+        features[types.WORKSPACE_APPLY_EDIT] = self._take_edit
+
+    def _take_edit(self, params):
+        self.edits.append(params.edit)
+        return types.ApplyWorkspaceEditResult(applied=True)
 
     def _count_refresh(self, _):
         self.refreshes += 1
@@ -66,11 +79,11 @@ class Editor:
         events = [types.FileEvent(uri(name), types.FileChangeType[kind])]
         self.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams(events))
 
-    def apply(self, name, action):
+    def apply(self, name, workspace_edit):
         """For text whose columns are the same in every encoding."""
         text = self.texts[name]
         starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", text))]
-        for edit in sorted(action.edit.changes[uri(name)], key=lambda e: span(e.range))[::-1]:
+        for edit in sorted(workspace_edit.changes[uri(name)], key=lambda e: span(e.range))[::-1]:
             line, column, end_line, end_column = span(edit.range)
             start, end = starts[line] + column, starts[end_line] + end_column
             text = text[:start] + edit.new_text + text[end:]

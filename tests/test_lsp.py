@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from lsp_editor import PULL, PUSH, WATCH, codes, editing, span, uri
+from lsp_editor import ACTIONS, PULL, PUSH, WATCH, codes, editing, span, uri
 from lsprotocol import types
 
 pytestmark = pytest.mark.asyncio
@@ -163,7 +163,7 @@ async def test_a_fix_is_applied_and_an_unsafe_one_is_marked():
         fix, _ = await editor.actions(HEADER, 2)
         assert "unsafe" in fix.title
         assert not fix.is_preferred
-        editor.apply(HEADER, fix)
+        editor.apply(HEADER, fix.edit)
         assert await editor.pull(HEADER) == []
         assert editor.texts[HEADER].index("rows); // of x") < editor.texts[HEADER].index("flag")
         assert not await editor.actions(HEADER, 2)
@@ -184,7 +184,7 @@ async def test_suppress_here(text, inserted):
         editor.open(HEADER, text)
         action = (await editor.actions(HEADER, 2))[-1]
         assert action.title == f"Suppress {PADS} here"
-        editor.apply(HEADER, action)
+        editor.apply(HEADER, action.edit)
         assert inserted in editor.texts[HEADER]
         assert PADS not in codes(await editor.pull(HEADER))
 
@@ -207,6 +207,59 @@ async def test_hover_and_hints_of_a_macro_struct():
         hints = [(1, 41, "offset 0"), (2, 42, "offset 8 after 7 bytes of padding")]
         assert await editor.hints(HEADER) == hints
         assert await editor.hints(HEADER, 2, 2) == hints[1:]
+
+
+@pytest.mark.parametrize("formats", [None, ["plaintext"], ["plaintext", "markdown"]])
+async def test_hover_is_plain_text_unless_markdown_is_preferred(formats):
+    async with editing({"textDocument": {"hover": {"contentFormat": formats}}}) as editor:
+        editor.open(HEADER, PADDED)
+        place = types.TextDocumentIdentifier(uri(HEADER)), types.Position(0, 24)
+        hover = await editor.client.text_document_hover_async(types.HoverParams(*place))
+        assert hover.contents.kind == "plaintext"
+        assert set(hover.contents.value).isdisjoint("`|")
+        assert hover.contents.value.splitlines()[4].split() == ["8", "8", "7", "rows"]
+
+
+async def test_a_client_with_no_action_literals_gets_commands():
+    async with editing({"workspace": {"applyEdit": True}}) as editor:
+        assert editor.offered.code_action_provider is True
+        editor.open(HEADER, PADDED)
+        await editor.shown(HEADER, [PADS])
+        fix, _ = await editor.actions(HEADER, 2)
+        assert fix.command in editor.offered.execute_command_provider.commands
+        params = types.ExecuteCommandParams(fix.command, fix.arguments)
+        await editor.client.workspace_execute_command_async(params)
+        editor.apply(HEADER, *editor.edits)
+        await editor.shown(HEADER, [])
+
+
+async def test_a_client_that_can_take_no_edit_is_offered_none():
+    async with editing(PUSH) as editor:
+        editor.open(HEADER, PADDED)
+        assert not await editor.actions(HEADER, 2)
+
+
+@pytest.mark.parametrize("can", [False, True])
+async def test_answers_hold_only_what_the_client_can_take(write, can):
+    capabilities = {
+        "textDocument": {
+            "codeAction": ACTIONS | {"isPreferredSupport": can},
+            "publishDiagnostics": {"relatedInformation": can},
+        },
+        "workspace": {"workspaceEdit": {"documentChanges": can}},
+    }
+    write({"b/op_host/b_tiling.h": TIGHT})
+    async with editing(capabilities) as editor:
+        editor.open(HEADER)
+        [twin] = (await editor.shown(HEADER, ["tiling-struct-duplicate"])).diagnostics
+        assert bool(twin.related_information) == can
+        assert ("b_tiling.h:1: note: " in twin.message) != can
+        editor.type(HEADER, TIGHT.replace("uint64_t", "int"))
+        fix = (await editor.actions(HEADER, 1))[0]
+        assert fix.is_preferred is (can or None)
+        assert bool(fix.edit.changes) != can
+        versions = [each.text_document.version for each in fix.edit.document_changes or ()]
+        assert versions == [2] * can
 
 
 async def test_hover_and_hints_of_a_plain_struct(write):

@@ -48,8 +48,8 @@ class Document:
             for action in actions_for(finding, self._positions)
         ]
 
-    def hover(self, position: types.Position) -> types.Hover | None:
-        return layouts.hover(self._structs, self._path, position, self._positions)
+    def hover(self, position: types.Position, kind: types.MarkupKind) -> types.Hover | None:
+        return layouts.hover(self._structs, self._path, position, self._positions, kind)
 
     def inlay_hints(self, span: types.Range) -> list[types.InlayHint]:
         lines = range(span.start.line, span.end.line + 1)

@@ -7,6 +7,7 @@ from typing import Any, BinaryIO, TypeVar
 
 from lsprotocol import types
 
+from ascendlint.lsp.client import APPLY_EDIT
 from ascendlint.lsp.server import Server, path_of
 from ascendlint.lsp.workspace import Workspace
 from ascendlint.project.folder import is_source
@@ -42,13 +43,20 @@ def _on(method: str, options: object = None) -> Callable[[F], F]:
 @_on(types.INITIALIZE)
 def _initialize(ls: Server, params: types.InitializeParams) -> None:
     ls.analyst.encoding = ls.workspace.position_encoding or "utf-16"
-    if ls.can("text_document.diagnostic") and not ls.is_pulled:  # or it would show each one twice
-        ls.protocol.fm.features.pop(types.TEXT_DOCUMENT_DIAGNOSTIC)
+    if ls.client.can("text_document.diagnostic") and not ls.client.pulls:
+        ls.protocol.fm.features.pop(types.TEXT_DOCUMENT_DIAGNOSTIC)  # or each one would show twice
+    if not ls.client.takes_actions:
+        ls.protocol.fm.feature_options.pop(types.TEXT_DOCUMENT_CODE_ACTION)  # it knows no kinds
+        ls.command(APPLY_EDIT)(_apply_edit)
+
+
+async def _apply_edit(ls: Server, edit: types.WorkspaceEdit) -> None:
+    await ls.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit))
 
 
 @_on(types.INITIALIZED)
 def _initialized(ls: Server, params: types.InitializedParams) -> None:
-    if ls.can(_WATCHING):
+    if ls.client.can(_WATCHING):
         # Everything, since a folder that is moved or deleted is reported by its own name alone.
         options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher("**/*")])
         watch = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
@@ -77,13 +85,13 @@ def _take_buffer(ls: Server, uri: str, *, is_typing: bool) -> None:
 def _did_close(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
     if uri := ls.analyst.uris.pop(path := path_of(params.text_document.uri), None):
         ls.change(partial(Workspace.edit, path=path, text=None))
-        if not ls.is_pulled:
+        if not ls.client.pulls:
             ls.publish(uri, [], None)
 
 
 @_on(types.TEXT_DOCUMENT_DID_SAVE)
 def _did_save(ls: Server, params: types.DidSaveTextDocumentParams) -> None:
-    if ls.can(_WATCHING):
+    if ls.client.can(_WATCHING):
         ls.change(partial(Workspace.note_written, path=path_of(params.text_document.uri)))
     else:  # the best moment to catch up with the disk
         ls.change(Workspace.note_reshaped)
@@ -117,15 +125,20 @@ async def _diagnostic(
 
 
 @_on(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
-async def _code_action(ls: Server, params: types.CodeActionParams) -> list[types.CodeAction] | None:
+async def _code_action(
+    ls: Server, params: types.CodeActionParams
+) -> list[types.CodeAction | types.Command] | None:
     if params.context.only and types.CodeActionKind.QuickFix not in params.context.only:
         return None
-    return await ls.ask(params.text_document.uri, lambda each: each.actions(params.range))
+    actions = await ls.ask(params.text_document.uri, lambda each: each.actions(params.range))
+    versions = {uri: ls.version_of(uri) for uri in ls.analyst.uris.values()}
+    return list(ls.client.actions(actions or (), versions))
 
 
 @_on(types.TEXT_DOCUMENT_HOVER)
 async def _hover(ls: Server, params: types.HoverParams) -> types.Hover | None:
-    return await ls.ask(params.text_document.uri, lambda each: each.hover(params.position))
+    kind = types.MarkupKind.Markdown if ls.client.prefers_markdown else types.MarkupKind.PlainText
+    return await ls.ask(params.text_document.uri, lambda each: each.hover(params.position, kind))
 
 
 @_on(types.TEXT_DOCUMENT_INLAY_HINT)

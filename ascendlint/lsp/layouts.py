@@ -13,6 +13,8 @@ from ascendlint.project import Project
 from ascendlint.report.layout import instance_name, measures
 from ascendlint.source import Place
 
+Subject = tuple[Struct, Field | None]  # what a hover is about: a field, or the whole struct
+
 _WORD = re.compile(r"(\.\s*|->\s*)?(\w+)")
 _ACCESSOR = re.compile(r"^[gs]et_")
 
@@ -28,7 +30,11 @@ def structs_around(project: Project, path: str) -> list[Struct]:
 
 
 def hover(
-    structs: Sequence[Struct], path: str, position: types.Position, positions: Positions
+    structs: Sequence[Struct],
+    path: str,
+    position: types.Position,
+    positions: Positions,
+    kind: types.MarkupKind,
 ) -> types.Hover | None:
     line, column = position.line + 1, positions.column(path, position)
     words = _WORD.finditer(positions.project.file(path).source.line_text(line))
@@ -36,11 +42,14 @@ def hover(
     if word is None:
         return None
     place = Place(path, line, word.start(2) + 1, line, word.end(2) + 1)
-    texts = list(_defined_at(structs, place)) or _named(structs, word[2], bool(word[1]))
-    text = "\n\n---\n\n".join(dict.fromkeys(texts))
-    if not text:
-        return None
-    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text), positions.range(place))
+    subjects = list(_defined_at(structs, place)) or _named(structs, word[2], bool(word[1]))
+    is_markdown = kind is types.MarkupKind.Markdown
+    texts = dict.fromkeys(
+        _field_text(struct, field) if field else _struct_text(struct, is_markdown)
+        for struct, field in subjects
+    )
+    text = "\n\n---\n\n".join(texts) if is_markdown else "\n\n".join(texts).replace("`", "")
+    return types.Hover(types.MarkupContent(kind, text), positions.range(place)) if text else None
 
 
 def inlay_hints(
@@ -61,21 +70,21 @@ def inlay_hints(
         yield types.InlayHint(position, f"offset {', '.join(offsets)}", padding_left=True)
 
 
-def _defined_at(structs: Sequence[Struct], place: Place) -> Iterator[str]:
+def _defined_at(structs: Sequence[Struct], place: Place) -> Iterator[Subject]:
     for struct in structs:
         if struct.place == place:
-            yield _struct_text(struct)
-        yield from (_field_text(struct, f) for f in struct.fields if f.place == place and f.name)
+            yield struct, None
+        yield from ((struct, f) for f in struct.fields if f.place == place and f.name)
 
 
-def _named(structs: Sequence[Struct], word: str, is_member: bool) -> Iterator[str]:
+def _named(structs: Sequence[Struct], word: str, is_member: bool) -> Iterator[Subject]:
     """A use is matched by name alone, so each answer says which struct it is about."""
     for struct in structs:
         if is_member:
             names = (word, _ACCESSOR.sub("", word) if struct.is_macro else word)
-            yield from (_field_text(struct, f) for f in struct.named_fields() if f.name in names)
+            yield from ((struct, f) for f in struct.named_fields() if f.name in names)
         elif struct.name == word:
-            yield _struct_text(struct)
+            yield struct, None
 
 
 def _field_text(struct: Struct, field: Field) -> str:
@@ -86,18 +95,19 @@ def _field_text(struct: Struct, field: Field) -> str:
     return f"`{instance_name(struct)}::{field.name}` (`{field.type_text}`): {facts}{unknown}"
 
 
-def _struct_text(struct: Struct) -> str:
+def _struct_text(struct: Struct, is_markdown: bool) -> str:
     size = struct.size
     facts = f"size unknown: {struct.unknown}" if size is None else measures(struct, size)
+    row = "| {} | {} | {} | {} |" if is_markdown else "{:>6}  {:>6}  {:>16}  {}"
     lines = [
         f"`{instance_name(struct)}`: {facts}",
         "",
-        "| offset | size | padding in front | field |",
-        "|--:|--:|--:|---|",
+        row.format("offset", "size", "padding in front", "field"),
+        *(["|--:|--:|--:|---|"] if is_markdown else []),
     ]
     for field in struct.named_fields():
-        numbers = " | ".join(map(_number, (field.offset, field.size, field.padding)))
-        lines.append(f"| {numbers} | `{field.name}` |")
+        numbers = map(_number, (field.offset, field.size, field.padding))
+        lines.append(row.format(*numbers, f"`{field.name}`"))
     if (best := best_order(struct)) and best is not struct:
         lines += ["", f"Smallest order: `{order_of(best, struct)}` ({saving(best, struct)})."]
     return "\n".join(lines)

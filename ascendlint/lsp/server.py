@@ -12,6 +12,7 @@ from pygls.uris import to_fs_path
 from ascendlint import __version__
 from ascendlint.engine.analyse import describe
 from ascendlint.lsp.analyst import Analyst
+from ascendlint.lsp.client import Client
 from ascendlint.lsp.document import Document
 from ascendlint.lsp.lifecycle import Protocol
 from ascendlint.lsp.workspace import Workspace
@@ -37,18 +38,9 @@ class Server(LanguageServer):
         self._debounce = debounce
         self._refreshing: asyncio.Task[None] | None = None
 
-    def can(self, capability: str) -> bool:
-        found: object = self.client_capabilities
-        for name in capability.split("."):
-            found = getattr(found, name, None)
-        return bool(found)
-
     @property
-    def is_pulled(self) -> bool:
-        """A client that cannot be told to pull again would miss what other files' edits cause."""
-        return self.can("text_document.diagnostic") and self.can(
-            "workspace.diagnostics.refresh_support"
-        )
+    def client(self) -> Client:
+        return Client(self.client_capabilities)
 
     def change(self, change: Callable[[Workspace], None], *, is_typing: bool = False) -> None:
         self.analyst.tell(change)
@@ -72,7 +64,10 @@ class Server(LanguageServer):
         diagnostics, failures = answer or ([], [])
         for failure in failures:
             self._log(f"internal error in {failure.path}, in {failure.step}: {failure.error}")
-        return diagnostics
+        return list(map(self.client.diagnostic, diagnostics))
+
+    def version_of(self, uri: str) -> int | None:
+        return self.workspace.get_text_document(uri).version
 
     def publish(self, uri: str, diagnostics: list[types.Diagnostic], version: int | None) -> None:
         params = types.PublishDiagnosticsParams(uri, diagnostics, version)
@@ -81,13 +76,13 @@ class Server(LanguageServer):
     async def _refresh(self, delay: float) -> None:
         """Every open file, since struct names tie even separate operators together."""
         await asyncio.sleep(delay)
-        if self.is_pulled:
+        if self.client.pulls:
             self.workspace_diagnostic_refresh(None)
         else:
             for uri in reversed(list(self.analyst.uris.values())):
                 diagnostics = await self.diagnose(uri)
-                self.publish(uri, diagnostics, self.workspace.get_text_document(uri).version)
-        if self.can("workspace.inlay_hint.refresh_support"):
+                self.publish(uri, diagnostics, self.version_of(uri))
+        if self.client.can("workspace.inlay_hint.refresh_support"):
             self.workspace_inlay_hint_refresh(None)
 
     def _log(self, message: str) -> None:
