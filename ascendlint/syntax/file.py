@@ -168,6 +168,10 @@ class SourceFile:
         """Whether `...` or `……` stands for statements in a body, as in a pasted example."""
         return any(_OMISSION.search(self.bare, max(a - 1, 0), b) for a, b in function.body)
 
+    @property
+    def has_placeholders(self) -> bool:
+        return bool(_OMISSION.search(self.bare))
+
     def function_around(self, place: Place) -> Function | None:
         return self.function_at(self.source.offset(place.line, place.column))
 

@@ -7,15 +7,9 @@ meaning of the rest alone: types and template headers are read from the original
 import re
 
 from ascendlint.syntax.mask import Mask
-from ascendlint.syntax.text import argument_ranges, closing, closing_angle
+from ascendlint.syntax.text import KEYWORDS, argument_ranges, closing, closing_angle
 
-_KEYWORD = (
-    r"(?:alignof|and|case|class|const|consteval|constexpr|delete|do|else|enum|explicit|extern|final"
-    r"|friend|goto|if|inline|long|mutable|namespace|new|noexcept|not|operator|or|override|private"
-    r"|protected|public|register|return|short|signed|sizeof|static|struct|template|thread_local"
-    r"|throw|typedef|typename|union|unsigned|using|virtual|volatile|xor)\b"
-)
-_NAME = rf"(?!{_KEYWORD})[A-Za-z_]\w*\b"
+_NAME = rf"(?!(?:{'|'.join(sorted(KEYWORDS))})\b)[A-Za-z_]\w*\b"
 
 # Group 1 of each pattern is overwritten with the text, padded with blanks. Most runs need none
 # of them, so they are not compiled ahead.

@@ -9,6 +9,15 @@ STRING = (
     r"|'(?<!\w')(?:\\.[^'\n]{0,8}|[^'\\\n]{1,4})'"
 )
 IDENTIFIER = re.compile(r"\b[A-Za-z_]\w*")
+KEYWORDS = frozenset(  # but for those that are whole types, such as `int`
+    IDENTIFIER.findall(
+        "alignof and bitand bitor break case catch class compl const consteval constexpr continue"
+        " default delete do else enum explicit extern final for friend goto if inline long mutable"
+        " namespace new noexcept not operator or override private protected public register"
+        " requires return short signed sizeof static struct switch template thread_local throw try"
+        " typedef typename union unsigned using virtual volatile while xor"
+    )
+)
 
 _STRINGS = re.compile(STRING)
 _BRACKETS = re.compile(STRING + r"|[(\[{}\])]")
