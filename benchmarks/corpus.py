@@ -32,7 +32,7 @@ def main() -> None:
     parser.add_argument("corpus", help=f"the folder that holds {', '.join(FOLDERS)}")
     parser.add_argument("--select", help="rule names, separated by commas")
     parser.add_argument("--only", choices=["findings", "plants", "keys"])
-    parser.add_argument("--list", action="store_true", help="show what is unread or missed")
+    parser.add_argument("--list", action="store_true", help="show what is unread, lost or missed")
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     names = options.select.split(",") if options.select else list(rules.all_rules())
@@ -62,6 +62,10 @@ def print_findings(
         for finding in _to_read(found) if verbose else ():
             if _key(finding) not in labels:
                 print("unread", *_key(finding), finding.severity.label, finding.message, sep="\t")
+        reported = set(map(_key, found))
+        for key in labels if verbose else ():
+            if labels[key] == "true" and key not in reported:
+                print("lost", *key, sep="\t")
     print(f"\n{result.files} files, {len(result.skipped)} places skipped\n")
     for problem in (*result.failures, *(result.skipped if verbose else ())):
         print(problem)
