@@ -3,7 +3,7 @@
   description: Find faults in Ascend C operators.
   entry: ascendlint check
   language: python
-  # No `types`: pre-commit gives .asc and .cce files no C++ tag.
-  files: (?i)\.(cpp|cc|cxx|h|hpp|inc|inl|asc|cce)$
-  # One call reads the project once, and starts its own workers.
+  # An included file may have any ending, and CMake files and the settings matter too.
+  files: (?i)^(?!.*\.(md|rst|py|ipynb|sh|ya?ml|png|jpe?g|svg|pdf|h\.in)$)
+  # Each call starts its own workers, and leaves its results in the cache for the next.
   require_serial: true

@@ -15,8 +15,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from ascendlint.project.discovery import discover
 from ascendlint.project.places import in_tests, side_folder
-from ascendlint.project.walk import discover
 from ascendlint.source import Source
 
 
@@ -66,7 +66,7 @@ class Client:
 def sample(project: str, count: int, seed: int) -> list[str]:
     tree = discover([project])[0]
     operators: dict[Path, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for path in sorted(tree.given):
+    for path in tree.files:
         if (side := side_folder(path)) and not in_tests(path, tree.root):
             operators[Path(side).parent][side].append(path)
     whole = [sides for sides in operators.values() if len(sides) == 2]

@@ -1,6 +1,8 @@
 """Helpers that drive ascendlint as a user does, in a temporary working directory."""
 
 import json
+import os
+import subprocess
 import sys
 import textwrap
 from dataclasses import dataclass
@@ -66,6 +68,23 @@ def lint(write, cli):
         return json.loads(outcome.out)
 
     return lint
+
+
+@pytest.fixture
+def git(tmp_path, monkeypatch):
+    """`git(*arguments)` runs git in a new repository, apart from the user's settings."""
+    monkeypatch.chdir(tmp_path)
+    for name in [name for name in os.environ if name.startswith("GIT_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+
+    def git(*arguments):
+        identity = "-c", "user.name=Test", "-c", "user.email=test@example.com"
+        done = subprocess.run(["git", *identity, *arguments], check=True, capture_output=True)
+        return os.fsdecode(done.stdout)
+
+    git("init")
+    return git
 
 
 @pytest.fixture

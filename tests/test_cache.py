@@ -55,9 +55,8 @@ def analysed(monkeypatch):
 
 
 @pytest.fixture
-def check(cli, tmp_path):
+def check(cli, git, tmp_path):
     shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
-    (tmp_path / ".git").mkdir()
     return lambda *flags: cli("check", "--output-format", "json", "--jobs", 1, *flags)
 
 
@@ -95,6 +94,22 @@ def test_an_edit_costs_one_operator_and_reads_no_other(check, analysed, monkeypa
     assert read and all("add_bias" in path for path in read if os.path.exists(path))
 
 
+def test_a_hook_and_a_whole_run_share_their_results(check, analysed):
+    check("add_bias/op_kernel/add_bias.cpp")
+    assert analysed == ["add_bias"]
+    check()
+    assert analysed.count("add_bias") == 1
+    analysed.clear()
+    hook = "row_reduce/op_kernel/row_reduce.cpp", "add_bias/op_host"
+    assert (check(*hook), analysed[:]) == (check(*hook, "--no-cache"), [])
+
+
+def test_a_file_that_git_starts_to_track_is_noticed(lint, git):
+    assert lint({".gitignore": "log/", "log/x.h": ""})["summary"]["files"] == 0
+    git("add", "--force", "log/x.h")
+    assert lint({})["summary"]["files"] == 1
+
+
 def test_an_edit_that_keeps_size_and_time_is_noticed(check):
     check()
     path = Path("row_reduce/op_kernel/row_reduce.cpp")
@@ -112,12 +127,14 @@ def test_an_edit_that_keeps_size_and_time_is_noticed(check):
         {"generated/count.h": "using Count = uint8_t;"},  # or is edited
         {"b/CMakeLists.txt": "project(b)"},
         {"b/.gitignore": "tiling.h"},
+        {".git/info/exclude": "b/"},
+        {"b/op_host/CMakeCache.txt": ""},
         {"b/pyproject.toml": "[tool.ascendlint]"},
         {"empty/inner/new.h": ""},
     ],
     ids=lambda change: next(iter(change)),
 )
-def test_a_change_that_touches_no_source_of_the_project_is_noticed(lint, change):
+def test_a_change_that_touches_no_source_of_the_project_is_noticed(lint, git, change):
     headers = "local.h", "../../generated/first.h", "../../generated/count.h"
     header = next((each for each in headers if Path(each).name in str(change)), headers[-1])
     files = {
@@ -126,7 +143,7 @@ def test_a_change_that_touches_no_source_of_the_project_is_noticed(lint, change)
         )
         for name, type in (("a", "Count"), ("b", "int32_t"))
     }
-    files |= {".git/HEAD": "", ".gitignore": "generated/\nlocal.h", "empty/inner/README": ""}
+    files |= {".gitignore": "generated/\nlocal.h", "empty/inner/README": ""}
     files |= dict.fromkeys(["b/CMakeLists.txt", "b/.gitignore", "b/pyproject.toml"], "")
     before = lint(files | {"generated/count.h": "using Count = int64_t;"})
     assert before != lint(change) == lint({}, "--no-cache")
@@ -297,6 +314,8 @@ def random_file(rng, outside):
                 f"{folder}/prepare.h",
                 PREPARES.format(body=pick(["", "mm.SetWorkspace(workspace, 8);"])),
             ),
+            lambda: (f"{folder}/types.h", '#include "types.def"\n'),
+            lambda: (f"{folder}/types.def", pick(["using Count = uint8_t;", "void F() { G(; }"])),
             lambda: (f"{operator}/build.sh", ""),
             lambda: (f"{operator}/CMakeLists.txt", pick(["", "project(own)"])),
             lambda: (f"{operator}/pyproject.toml", pick(["", "", "[tool.ascendlint]"])),
@@ -308,12 +327,12 @@ def random_file(rng, outside):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("ASCENDLINT_EDIT_SEEDS", 4))))
-def test_warm_equals_cold_under_random_edits(seed, write, cli, tmp_path_factory, request):
+def test_warm_equals_cold_under_random_edits(seed, write, cli, git, tmp_path_factory, request):
     if seed % 2:
         request.getfixturevalue("second_process")
     rng, outside, reports = random.Random(seed), tmp_path_factory.mktemp("outside"), set()
     files = dict(random_file(rng, outside) for _ in range(25))
-    write(files | {".git/HEAD": ""})
+    write(files)
     for _ in range(25):
         if rng.random() < 0.3:
             os.remove(path := rng.choice(sorted(files)))

@@ -28,25 +28,11 @@ def paths(items):
 
 
 @probed
-def test_a_finding_is_reported_if_its_place_or_a_note_is_given(lint):
-    for given in "add/op_kernel/add.cpp", "add/op_host":
-        assert paths(lint(OPERATOR, given)["findings"]) == ["add/op_kernel/add.cpp"]
-    assert paths(lint(OPERATOR, "add/op_kernel/other.h")["findings"]) == ["add/op_kernel/other.h"]
-
-
-@probed
 def test_an_excluded_file_is_read_but_not_reported(lint):
     assert lint(OPERATOR, "--exclude", "op_kernel")["findings"] == []
     report = lint(OPERATOR, "--exclude", "op_host")
     assert paths(report["findings"][0]["notes"]) == ["add/op_host/tiling.h"]
     assert report["skipped"] == []
-
-
-@probed
-def test_skips_are_listed_for_the_given_paths_only(lint):
-    files = OPERATOR | {"add/op_kernel/blob.h": b"\x7fELF\0\0"}
-    assert paths(lint(files, "add/op_host")["skipped"]) == ["add/op_host/tiling.h"]
-    assert paths(lint(files, "add/op_kernel")["skipped"]) == ["add/op_kernel/blob.h"]
 
 
 @probed

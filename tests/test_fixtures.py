@@ -112,18 +112,18 @@ def test_case(case, lint, cli):
 @pytest.mark.parametrize(
     "case", [case for case in CASES if case.is_dir()], ids=lambda c: f"{c.parent.name}/{c.name}"
 )
-def test_a_file_alone_gets_its_part_of_the_whole(case, lint):
+def test_a_file_alone_gets_all_that_the_whole_says_of_its_operator(case, lint):
     files = files_of(case)
     flags = "--no-confirm", "--select", case.parent.name, *expectations_in(files).flags
     whole = lint({**files, ".git/HEAD": ""}, *flags)
     for path in filter(is_source, files):
         alone = lint({}, path, *flags)
-        assert alone["skipped"] == [skip for skip in whole["skipped"] if skip["path"] == path]
-        assert alone["findings"] == [
-            finding
-            for finding in whole["findings"]
-            if any(each["path"] == path for each in (finding, *finding["notes"]))
-        ]
+        operator = re.match(r"(.*)op_(?:host|kernel)/", path)
+        own = tuple(f"{operator[1]}op_{side}/" for side in ("host", "kernel")) if operator else path
+        for key in "findings", "skipped":
+            due = [each for each in whole[key] if each["path"].startswith(own)]
+            assert [each for each in due if each not in alone[key]] == []
+            assert [each for each in alone[key] if each not in whole[key]] == []
 
 
 def test_the_harness_checks_verdicts(lint):

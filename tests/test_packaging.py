@@ -8,6 +8,7 @@ import sys
 import tarfile
 from pathlib import Path
 
+from ascendlint.project.cmake import CMAKE_FILES
 from ascendlint.project.folder import SOURCE_EXTENSIONS
 from ascendlint.rules import all_rules
 
@@ -45,10 +46,12 @@ def test_a_wheel_built_from_the_sdist_works_outside_the_checkout(tmp_path, cli):
     assert report == json.loads(cli(*arguments).out)
 
 
-def test_the_hook_takes_every_source_and_nothing_else():
+def test_the_hook_takes_every_file_that_can_matter():
     manifest = (CHECKOUT / ".pre-commit-hooks.yaml").read_text()
     files = re.compile(re.search(r"^  files: (.*)", manifest, re.M)[1])
-    for extension in SOURCE_EXTENSIONS:
+    assert files.pattern in (CHECKOUT / "docs/ci.md").read_text()
+    for extension in *SOURCE_EXTENSIONS, ".tpp", ".def", "":
         assert files.search(f"op_kernel/add{extension}")
         assert files.search(f"op_kernel/add{extension.upper()}")
-    assert not any(map(files.search, ["add.py", "add.h.in", "cpp"]))
+    assert all(map(files.search, [*CMAKE_FILES, "ascendlint.toml", "pyproject.toml"]))
+    assert not any(map(files.search, ["add.py", "add.h.in", "README.md"]))

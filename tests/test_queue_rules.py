@@ -1,8 +1,6 @@
-"""What the fixtures of the queue rules do not compare: their wording, and the work they do."""
+"""What the fixtures of the queue rules do not compare: their wording, and ignored headers."""
 
 import pytest
-
-from ascendlint.flow import resources
 
 NINE_BUFFERS = """
 __global__ __aicore__ void crowded() {
@@ -24,16 +22,6 @@ def test_the_lower_limit_of_event_ids_names_its_chip(lint, socs, limit):
     assert finding["message"].endswith(f"more buffers than the {limit}")
 
 
-@pytest.mark.parametrize(("named", "graphs"), [("tiling.cpp", 0), ("shared.h", 1)])
-def test_a_host_file_needs_no_graph_unless_a_kernel_includes_it(lint, monkeypatch, named, graphs):
-    built = []
-    monkeypatch.setattr(resources, "build_roots", lambda context: built.append(context) or [])
-    kernel = '#include "../op_host/shared.h"' + NINE_BUFFERS
-    files = {"op_kernel/crowded.cpp": kernel, "op_host/tiling.cpp": "", "op_host/shared.h": ""}
-    lint(files, f"op_host/{named}", "--soc", "ascend910b")
-    assert len(built) == graphs
-
-
 def kernel_behind_ignored_header(call, inner, header):
     kernel = f"""\
         #include "../gen/all.h"
@@ -43,17 +31,17 @@ def kernel_behind_ignored_header(call, inner, header):
             pipe.InitBuffer(queue, 1, 32);
             {call}
         }}"""
-    ignored = {".git/HEAD": "", ".gitignore": "gen/", "gen/all.h": f'#include "../{inner}"'}
+    ignored = {".gitignore": "gen/", "gen/all.h": f'#include "../{inner}"'}
     return {**ignored, inner: f"template <class Q> {header}", "op_kernel/twice.cpp": kernel}
 
 
-def test_a_kernel_is_judged_for_what_lies_behind_an_ignored_header(lint):
+def test_a_kernel_is_judged_for_what_lies_behind_an_ignored_header(lint, git):
     header = "void Use(Q& q) { auto x = q.template AllocTensor<float>(); q.EnQue(x); q.EnQue(x); }"
     report = lint(kernel_behind_ignored_header("Use(queue);", "gen/use.h", header))
     assert ("queue-protocol", "gen/use.h") in [(f["rule"], f["path"]) for f in report["findings"]]
 
 
-def test_a_file_behind_an_ignored_header_can_be_checked_alone(lint):
+def test_a_file_behind_an_ignored_header_can_be_checked_alone(lint, git):
     call, path = "auto x = queue.AllocTensor<float>(); Free(queue, x);", "op_kernel/free.h"
     header = "void Free(Q& q, LocalTensor<float>& x) { q.FreeTensor(x); q.FreeTensor(x); }"
     report = lint(kernel_behind_ignored_header(call, path, header), path)

@@ -1,12 +1,12 @@
 """Which files belong to which project."""
 
 import os
-import shutil
-import subprocess
 
 import pytest
 
-from ascendlint.project.walk import discover
+from ascendlint.engine import open_projects
+from ascendlint.project.discovery import discover
+from ascendlint.settings import Flags
 
 GIT = {".git/HEAD": ""}
 
@@ -24,6 +24,10 @@ def trees(*paths):
     return {os.path.relpath(tree.root): tree for tree in found if tree.files or tree.unreadable}
 
 
+def given(*paths):
+    return relative(path for target in open_projects(paths, Flags()) for path in target.reported)
+
+
 def test_sources_are_known_by_extension_in_any_case(write):
     write(GIT | empty("a.cpp", "b.H", "c.Asc", "d/e.cce", "f.py", "g.h.in", ".git/h.cpp"))
     assert relative(trees(".")["."].files) == ["a.cpp", "b.H", "c.Asc", "d/e.cce"]
@@ -33,42 +37,101 @@ def test_the_whole_project_is_read_but_only_the_given_paths_are_reported(write):
     write(GIT | empty("add/a.cpp", "add_v2/b.cpp", "mul/c.cpp", "mul/d.cpp", "README.md"))
     tree = trees("add", "mul/c.cpp", "README.md")["."]
     assert len(tree.files) == 4
-    assert relative(tree.given) == ["add/a.cpp", "mul/c.cpp"]
+    assert given("add", "mul/c.cpp", "README.md") == ["add/a.cpp", "mul/c.cpp"]
 
 
-@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-def test_ignore_files_mean_what_they_mean_to_git(write):
+def test_the_sources_are_those_that_git_lists(write, git):
     write(
         {
-            ".gitignore": "# note\r\nbuild/\n/top.h\n*.pb.h\n!keep.pb.h\ngen/**\n!gen/own.h\n"
-            "a/**/deep.h\n[xy].cc\n\\#odd.h\nspace.h  \n!\ntrailing\\\n临时/\n",
+            ".gitignore": "build/\n*.pb.h\n!keep.pb.h\nops/*\n!ops/mine\nlog/\n临时/\n",
             "a/.gitignore": "!build/\n/local.h\n",
+            ".git/info/exclude": "out/",
         }
-        | empty(
-            "top.h", "a/top.h", "x.pb.h", "a/keep.pb.h", "build/b.h", "a/build/b.h", "b/build.h"
-        )
-        | empty("gen/g.h", "gen/own.h", "a/b/c/deep.h", "deep.h", "x.cc", "z.cc", "#odd.h")
-        | empty("space.h", "local.h", "a/local.h", "a/b/local.h", "临时/t.h", "build/keep.pb.h")
+        | empty("x.pb.h", "a/keep.pb.h", "build/b.h", "a/build/b.h", "a/local.h", "a/b/local.h")
+        | empty("ops/mine/k.h", "ops/other/k.h", "log/tracked.h", "log/other.h", "out/o.h")
+        | empty("临时/t.h", "only/x.pb.h")
     )
-    subprocess.run(["git", "init", "-q"], check=True)
-    listing = "git -c core.quotePath=false ls-files --others --exclude-per-directory=.gitignore"
-    listed = subprocess.check_output([*listing.split(), "*.h", "*.cc"], encoding="utf-8")
-    assert relative(trees(".")["."].files) == sorted(listed.splitlines())
+    git("add", "--force", "log/tracked.h")
+    listed = git("ls-files", "--cached", "--others", "--exclude-standard", "*.h").splitlines()
+    assert {"ops/mine/k.h", "log/tracked.h"} < set(listed)
+    assert relative(trees(".")["."].files) == sorted(listed)
 
 
-def test_ignore_files_above_the_given_folder_count(write):
-    write(GIT | {".gitignore": "*.pb.h", "a/.gitignore": "b/skip.h"})
-    write(empty("a/b/x.pb.h", "a/b/skip.h", "a/b/x.h"))
-    assert relative(trees("a/b")["."].given) == ["a/b/x.h"]
+def test_a_project_inside_a_repository_has_its_rules(write, git):
+    write({".gitignore": "*.pb.h\nscratch/"} | empty("p/ascendlint.toml", "p/x.h", "p/x.pb.h"))
+    write(empty("scratch/q/ascendlint.toml", "scratch/q/y.h"))
+    assert given(".") == ["p/x.h"]
+    assert given("scratch/q") == ["scratch/q/y.h"]
 
 
-def test_what_is_named_is_taken_though_ignored(write):
-    write(GIT | {".gitignore": "build/\n*.pb.h"})
-    write(empty("x.pb.h", "build/add/op_host/a.h", "build/add/op_kernel/b.h", "build/y.pb.h"))
-    assert relative(trees("x.pb.h")["."].given) == ["x.pb.h"]
+def test_what_is_named_is_taken_though_ignored(write, git):
+    write({".gitignore": "build/\n*.pb.h"})
     operator = ["build/add/op_host/a.h", "build/add/op_kernel/b.h"]
-    assert relative(trees("build")["."].given) == operator
+    write(empty("x.pb.h", *operator))
+    assert given("x.pb.h") == ["x.pb.h"]
+    assert given("build") == operator
     assert relative(trees(operator[0])["."].files) == operator
+
+
+@pytest.mark.parametrize("root", ["ascendlint.toml", ".git/HEAD"])
+def test_outside_a_repository_nothing_is_ignored(write, cli, root):
+    write({".gitignore": "log/"} | empty(root, "log/x.h"))
+    assert given(".") == ["log/x.h"]
+    assert cli().err == ""
+
+
+@pytest.mark.parametrize("trouble", ["cannot run git", "git ls-files failed"])
+def test_if_git_gives_no_answer_all_is_checked_and_the_run_says_so(
+    write, git, cli, monkeypatch, trouble
+):
+    write({".gitignore": "log/"} | empty("x.h", "log/y.h"))
+    assert "1 file checked" in cli().out
+    if trouble == "cannot run git":
+        monkeypatch.setenv("PATH", "")
+    else:
+        write({".git/index": "damaged"})
+    outcome = cli()
+    assert "2 files checked" in outcome.out
+    assert f"the files that git ignores are checked too: {trouble}" in outcome.err
+
+
+GENERATED = [
+    "add/build_out/op_kernel/binary/ascend910b/src",
+    "add/op_host/.ipynb_checkpoints",
+    "add/op_kernel/kernel_meta_Add_12",
+    "cceprint",
+    "build/auto_gen/kernels",
+    "build/lib.linux-aarch64-cpython-39/ops",
+    "lib/site-packages/ops",
+    "vendors/mine/op_impl/ai_core/tbe/mine_impl/dynamic",
+    "configured/op_kernel",
+    "environment/include",
+]
+MARKS = GIT | empty("configured/CMakeCache.txt", "environment/pyvenv.cfg")
+
+
+@pytest.mark.parametrize("folder", GENERATED)
+def test_a_generated_folder_is_read_only_on_purpose(write, cli, monkeypatch, folder):
+    copy = f"{folder}/copy.cpp"
+    write(MARKS | empty("add/op_host/add.cpp", copy))
+    for paths in ["."], [copy], [copy, "add/op_host/add.cpp"]:
+        assert relative(trees(*paths)["."].files) == ["add/op_host/add.cpp"]
+    outcome = cli(copy)
+    assert (outcome.code, outcome.err.count("are generated; to check them, name that")) == (0, 1)
+    assert given(folder) == [copy]
+    monkeypatch.chdir(folder)
+    assert given("copy.cpp") == ["copy.cpp"]
+
+
+def test_a_named_generated_folder_is_taken_whole(write):
+    write(GIT | empty("build_out/op_kernel/CMakeFiles/x.cpp", "build_out/autogen/y.cpp"))
+    assert len(given("build_out")) == 2
+
+
+def test_sources_that_only_look_generated_stay(write):
+    sources = ["add/op_kernel/autogen/a.h", "build/b.h", "in_source/c.h", "kernel_metadata/d.h"]
+    write(GIT | empty(*sources, "in_source/CMakeCache.txt", "in_source/CMakeLists.txt"))
+    assert given(".") == sources
 
 
 @pytest.mark.parametrize(
@@ -88,9 +151,10 @@ def test_the_nearest_marked_folder_is_the_root(write, marker):
 
 def test_without_a_root_the_project_is_the_given_paths_and_their_operators(write):
     write(empty("add/op_host/a.h", "add/op_kernel/b.h", "mul/op_kernel/c.h", "sub/op_host/d.h"))
-    write(empty("loose.h", "other.h"))
+    write(empty("loose.h", "loose.cpp"))
     assert len(trees("add/op_host/a.h")["add"].files) == 2
-    assert relative(trees("loose.h")["."].files) == ["loose.h"]
+    assert relative(trees("loose.cpp")["."].files) == ["loose.cpp"]
+    assert relative(trees("loose.h")["."].files) == ["loose.cpp", "loose.h"]
     assert len(trees("add/op_kernel", "mul")["."].files) == 3
 
 
@@ -98,8 +162,7 @@ def test_without_a_root_the_project_is_the_given_paths_and_their_operators(write
 def test_each_repository_is_a_project_of_its_own(write, paths):
     write(empty("one/.git/HEAD", "one/a.h", "two/.git/HEAD", "two/b.h", "loose.h"))
     write(empty("two/vendor/.git", "two/vendor/c.h"))
-    found = discover([os.path.abspath(path) for path in paths])
-    assert sorted(relative(tree.given) for tree in found) == [
+    assert sorted(relative(target.reported) for target in open_projects(paths, Flags())) == [
         ["loose.h"],
         ["one/a.h"],
         ["two/b.h"],

@@ -1,6 +1,6 @@
 """Results, each kept with the questions that were asked on the way to it."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from ascendlint.cache.files import KnownFiles
@@ -10,6 +10,7 @@ from ascendlint.project.ledger import Question
 from ascendlint.source import digest
 
 Asked = Mapping[str, Iterable[str]]
+IsReported = Callable[[str], bool]
 
 # The paths and texts of the project's files, and the disk that its includes saw, settle these.
 _FOLLOWING = (
@@ -23,14 +24,14 @@ class Results:
         self._store, self._files, self._project = store, files, project
         self._answers: dict[str, dict[str, str]] = {question.value: {} for question in Question}
 
-    def load(self, name: str, reported: Collection[str]) -> Any:
+    def load(self, name: str, reported: IsReported) -> Any:
         """None unless the project would answer each question as it did then."""
         match self._store.load(name):
             case [dict(asked), seal, result] if seal == self._seal(asked, reported):
                 return result
         return None
 
-    def save(self, name: str, reported: Collection[str], result: object) -> None:
+    def save(self, name: str, reported: IsReported, result: object) -> None:
         """For the questions in the project's ledger."""
         project = self._project
         asked = {question.value: sorted(about) for question, about in project.ledger.asked.items()}
@@ -39,7 +40,7 @@ class Results:
         if all(project.file(path).digest == self._files.digest(path) for path in paths):
             self._store.save(name, [asked, self._seal(asked, reported), result])
 
-    def save_whole(self, name: str, reported: Collection[str], result: object) -> None:
+    def save_whole(self, name: str, reported: IsReported, result: object) -> None:
         """For all that has been loaded: fewer questions, but any change in the project shows."""
         own, disk = self._project.surveys.unnoted, self._project.includes.disk
         asked = {
@@ -50,10 +51,10 @@ class Results:
         asked[Question.LISTING], asked[Question.IS_FILE] = list(disk.listings), list(disk.files)
         self._store.save(name, [asked, self._seal(asked, reported), result])
 
-    def _seal(self, asked: Asked, reported: Collection[str]) -> str:
+    def _seal(self, asked: Asked, reported: IsReported) -> str:
         own = self._project.surveys.unnoted
         read = own if Question.TEXTS in asked else asked.get(Question.FILE, ())
-        parts = ["+" if path in reported else "-" for path in read]
+        parts = ["+" if reported(path) else "-" for path in read]
         for question, subjects in asked.items():
             answers, ask = self._answers[question], self._asker(Question(question))
             for subject in subjects:
@@ -92,7 +93,8 @@ class Results:
             case Question.SURVEYS:
                 return lambda _: project.surveys.unnoted
             case Question.TEXTS:
-                return lambda _: [(p, self._files.digest(p)) for p in project.surveys.unnoted]
+                own, targets = project.surveys.unnoted, project.links.targets
+                return lambda _: ([(path, self._files.digest(path)) for path in own], targets)
             case Question.LISTING:
                 return lambda folder: sorted(project.includes.disk.listing(folder))
             case Question.IS_FILE:

@@ -12,9 +12,10 @@ from ascendlint.cli.flags import add_project_flags, comma_separated, project_fla
 from ascendlint.cli.output import aside, complain, emit, use_colour
 from ascendlint.cli.progress import progress_bar
 from ascendlint.engine.baseline_file import read_baseline, write_baseline
+from ascendlint.engine.git import changed_since
 from ascendlint.engine.touched import narrowed
 from ascendlint.phrases import counted
-from ascendlint.project.walk import project_root
+from ascendlint.project.discovery import project_root
 from ascendlint.report import Formats, statistics
 from ascendlint.report.summary import closing_lines, strict_objection
 from ascendlint.report.text import Painter, display_path
@@ -93,8 +94,6 @@ def open_targets(arguments: argparse.Namespace, confirm: bool | None) -> list[en
     """With `confirm` None, the settings say whether the model runs."""
     targets = engine.open_projects(arguments.paths, _flags(arguments, confirm))
     if arguments.changed_since:
-        from ascendlint.engine.git import changed_since  # `subprocess` is slow to load
-
         return narrowed(targets, changed_since(arguments.changed_since, arguments.paths))
     return targets
 
@@ -122,11 +121,12 @@ def conclude(result: engine.Result, arguments: argparse.Namespace, formats: Form
 
 def _needs_sources(arguments: argparse.Namespace) -> bool:
     """A hook names excluded files too, and a commit of those alone must pass."""
+    is_hook = "PRE_COMMIT" in os.environ  # it names every file that may be included
     for path in map(os.path.abspath, arguments.paths):
         is_file = os.path.isfile(path)
         folder = os.path.dirname(path) if is_file else path
         settings = load_settings(project_root(folder) or folder, _flags(arguments))
-        if settings.strict and not (is_file and settings.excludes(path)):
+        if settings.strict and not (is_file and (is_hook or settings.excludes(path))):
             return True
     return False
 

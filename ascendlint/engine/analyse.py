@@ -4,6 +4,7 @@ import os
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -33,9 +34,9 @@ class Analysis(msgspec.Struct):
 def analyse(target: Target, folder: str) -> Analysis:
     project, analysis = target.project, Analysis(folder=folder)
     project.release()
-    operator = project.operator(folder, target.reported)
+    operator, reports = project.operator(folder), partial(target.reports, folder)
     for path in operator.files:
-        if path in target.reported:
+        if reports(path):
             with _surviving(analysis, path, "parsing"):
                 analysis.skipped += project.parse_problems(path)
     for name in sorted(target.settings.rules):
@@ -43,13 +44,13 @@ def analyse(target: Target, folder: str) -> Analysis:
             for item in _checked(name, operator, target):
                 if isinstance(item, Skip):
                     analysis.hindered.add(name)
-                    if item.path in target.reported:
+                    if reports(item.path):
                         analysis.skipped.append(item)
-                elif _is_reported(item, target):
+                elif _is_reported(item, folder, target):
                     analysis.findings.append(item)
     with _surviving(analysis, folder, "reading the build"):
         unchecked = operator.refused_directives() | operator.unknown_chips()
-        analysis.skipped += sorted(skip for skip in unchecked if skip.path in target.reported)
+        analysis.skipped += sorted(skip for skip in unchecked if reports(skip.path))
     for path in {finding.place.path for finding in analysis.findings}:
         with _surviving(analysis, path, "reading comments"):
             file = project.file(path)
@@ -65,7 +66,9 @@ def _checked(name: str, operator: Operator, target: Target) -> Iterator[Finding 
         yield from map(_unless_hidden, on_any_chip(rule_named(name).check, operator))
     except (Unanalysable, RecursionError) as problem:
         reason = problem if isinstance(problem, Unanalysable) else "its code nests too deeply"
-        path = min(target.reported.intersection(operator.files) or operator.files)
+        path = min(
+            [p for p in operator.files if target.reports(operator.folder, p)] or operator.files
+        )
         message = f"`{name}` is not finished on this operator: {reason}"
         yield Skip(path, 1, message, SkipKind.LIMIT)
 
@@ -99,12 +102,16 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}{where}"
 
 
-def _is_reported(finding: Finding, target: Target) -> bool:
-    path, settings = finding.place.path, target.settings
+def files_involved(finding: Finding) -> list[str]:
+    return [finding.place.path, *(note.place.path for note in finding.notes)]
+
+
+def _is_reported(finding: Finding, folder: str, target: Target) -> bool:
+    path = finding.place.path
     return (
-        not target.reported.isdisjoint([path, *(note.place.path for note in finding.notes)])
-        and not settings.excludes(path)
-        and not settings.ignores(finding.rule, path)
+        any(target.reports(folder, each) for each in files_involved(finding))
+        and not target.excludes(path)
+        and not target.ignores(finding.rule, path)
     )
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
 
 import msgspec
@@ -11,6 +11,8 @@ from ascendlint.engine.baseline_file import Baseline, Entry
 from ascendlint.engine.fingerprint import context_of, likeness, symbol_of
 from ascendlint.engine.targets import Target
 from ascendlint.finding import Finding
+
+Fit = tuple[tuple[int, ...], int, int]  # a cost, the index of a finding, and that of an entry
 
 
 class Comparison(msgspec.Struct):
@@ -34,24 +36,30 @@ class Comparison(msgspec.Struct):
 def compare(
     baseline: Baseline, target: Target, findings: Sequence[Finding], unsure: Collection[str]
 ) -> Comparison:
-    """`unsure` holds the files in which a finding may have been missed."""
+    """`unsure` holds the resolved names of the files in which a finding may have been missed."""
     names = _Names(baseline, target.project.root)
     old = baseline.entries
     now = [_entry(finding, target, names) for finding in findings]
     exists = cache(lambda name: os.path.lexists(names.path_of(name)))
-    paired = _pair(old, now, deleted={entry.path for entry in old if not exists(entry.path)})
+    real = cache(lambda name: target.project.links.resolved(names.path_of(name)))
+    deleted = {entry.path for entry in old if not exists(entry.path)}
+    paired = _pair(_fits(old, now, deleted, real))
 
     comparison = Comparison()
     for index, (finding, entry) in enumerate(zip(findings, now, strict=True)):
         earlier = old[paired[index]] if index in paired else None
         if earlier and entry.severity <= earlier.severity:  # a fault that got graver is news
             comparison.known.append(finding)
+            if entry.severity < earlier.severity and not target.checks(
+                entry.rule, finding.place.path
+            ):
+                continue  # an operator that was not analysed may have the graver one
         if not earlier or (earlier.path, earlier.severity) != (entry.path, entry.severity):
             comparison.missing.append(entry)
             comparison.outdated += filter(None, [earlier])
     for index in sorted(set(range(len(old))) - set(paired.values())):
         path = names.path_of(old[index].path)
-        if path not in unsure and target.checks(old[index].rule, path):
+        if real(old[index].path) not in unsure and target.checks(old[index].rule, path):
             comparison.fixed.append(old[index])
     return comparison
 
@@ -79,11 +87,11 @@ def _entry(finding: Finding, target: Target, names: _Names) -> Entry:
     return Entry(names.name_of(path), finding.rule, symbol_of(finding), finding.severity, context)
 
 
-def _pair(old: Sequence[Entry], now: Sequence[Entry], deleted: Collection[str]) -> dict[int, int]:
+def _pair(fits: Iterable[Fit]) -> dict[int, int]:
     """For indexes of `now`, one of `old` each. The best fits go first, so a new copy is left."""
     paired: dict[int, int] = {}
     taken: set[int] = set()
-    for _, index, earlier in sorted(_fits(old, now, deleted)):
+    for _, index, earlier in sorted(fits):
         if index not in paired and earlier not in taken:
             paired[index] = earlier
             taken.add(earlier)
@@ -91,15 +99,15 @@ def _pair(old: Sequence[Entry], now: Sequence[Entry], deleted: Collection[str]) 
 
 
 def _fits(
-    old: Sequence[Entry], now: Sequence[Entry], deleted: Collection[str]
-) -> Iterator[tuple[tuple[int, ...], int, int]]:
-    """Each pair that can be one finding, led by its cost."""
+    old: Sequence[Entry], now: Sequence[Entry], deleted: Collection[str], real: Callable[[str], str]
+) -> Iterator[Fit]:
+    """Each pair that can be one finding."""
     namesakes = defaultdict(list)
     for earlier, entry in enumerate(old):
         namesakes[entry.rule, entry.symbol].append((earlier, entry))
     for index, entry in enumerate(now):
         for earlier, other in namesakes[entry.rule, entry.symbol]:
-            moved = other.path != entry.path
+            moved = other.path != entry.path and real(other.path) != real(entry.path)
             if moved and other.path not in deleted:
                 continue
             alike = likeness(entry.context, other.context)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from ascendlint.finding import Finding
-from ascendlint.project.walk import project_root
+from ascendlint.project.discovery import project_root
 from ascendlint.source import Place, digest
 from ascendlint.syntax.file import SourceFile
 

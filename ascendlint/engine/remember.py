@@ -1,5 +1,6 @@
 """Analyses that go through the cache, if the target has one."""
 
+from functools import partial
 from typing import Any
 
 from ascendlint.engine.analyse import Analysis, analyse
@@ -19,17 +20,19 @@ class Recollection:
         self._target = target
         self._name = f"all\n{target.settings.fingerprint}"
         is_whole = any(is_within(target.project.root, path) for path in target.given)
-        self._whole = target.results if is_whole else None
+        is_narrowed = bool(target.brought_in) or not target.reported
+        self._whole = target.results if is_whole and not is_narrowed else None
+        self._is_reported = target.reported.__contains__
         self.missing: list[str] = []
-        self.known = _decoded(self._whole and self._whole.load(self._name, target.reported))
+        self.known = _decoded(self._whole and self._whole.load(self._name, self._is_reported))
         if self.known:
             self._whole = None
             return
-        for operator in target.project.operators_around(target.reported):
-            if found := _recalled(target, operator.folder):
+        for folder in target.folders():
+            if found := _recalled(target, folder):
                 self.known += found
             else:
-                self.missing.append(operator.folder)
+                self.missing.append(folder)
 
     def keep_whole(self) -> None:
         """Call it once the missing operators are analysed."""
@@ -40,7 +43,7 @@ class Recollection:
             if not (found := _recalled(self._target, folder)):
                 return
             analyses += found
-        self._whole.save_whole(self._name, self._target.reported, to_plain(analyses))
+        self._whole.save_whole(self._name, self._is_reported, to_plain(analyses))
 
 
 def analyse_and_remember(target: Target, folder: str) -> Analysis:
@@ -50,12 +53,14 @@ def analyse_and_remember(target: Target, folder: str) -> Analysis:
         ledger.note(Question.FILE, path)  # it matters whether it is reported, even if unread
     analysis = analyse(target, folder)
     if target.results and not analysis.failures:
-        target.results.save(_name(target, folder), target.reported, to_plain([analysis]))
+        is_reported = partial(target.reports, folder)
+        target.results.save(_name(target, folder), is_reported, to_plain([analysis]))
     return analysis
 
 
 def _recalled(target: Target, folder: str) -> list[Analysis]:
-    return _decoded(target.results and target.results.load(_name(target, folder), target.reported))
+    is_reported = partial(target.reports, folder)
+    return _decoded(target.results and target.results.load(_name(target, folder), is_reported))
 
 
 def _decoded(plain: Any) -> list[Analysis]:
@@ -68,6 +73,7 @@ def _decoded(plain: Any) -> list[Analysis]:
 
 
 def _name(target: Target, folder: str) -> str:
-    """A run on one file keeps its own entry, so that it does not displace that of a whole run."""
-    is_whole = target.reported.issuperset(target.project.operator(folder).files)
+    """A run on part of an operator keeps its own entry, so as not to displace the whole one."""
+    files = target.project.operator(folder).files
+    is_whole = all(target.reports(folder, path) or target.excludes(path) for path in files)
     return f"{folder}\n{is_whole}\n{target.settings.fingerprint}"

@@ -13,6 +13,7 @@ from ascendlint.engine.suppress import Suppressions
 from ascendlint.engine.targets import Target
 from ascendlint.engine.workers import analyse_all
 from ascendlint.finding import Finding, Verdict
+from ascendlint.project.links import Links
 from ascendlint.source import Place
 
 Progress = Callable[[int, int], None]  # operators done, and in all
@@ -52,16 +53,19 @@ def result_of(projects: Iterable[tuple[Target, Sequence[Analysis]]]) -> Result:
 
 
 def _add_project(result: Result, target: Target, analyses: Sequence[Analysis]) -> None:
-    result.files += len(target.reported)
+    files, links = target.files(), target.project.links
+    result.files += len(files)
     result.skipped += target.unreadable
     result.notices += target.settings.notices
-    for analysis in analyses:
-        result.skipped += analysis.skipped
-        result.failures += analysis.failures
+    skips = sorted(skip for analysis in analyses for skip in analysis.skipped)
+    result.skipped += {replace(s, path=links.resolved(s.path)): s for s in skips}.values()
+    result.failures += [failure for analysis in analyses for failure in analysis.failures]
 
     suppressions, standing = Suppressions(target, analyses), []
-    merged = _merge(finding for analysis in analyses for finding in analysis.findings)
-    for finding in sorted(suppressions.without_cleared_suspects(merged), key=_identity):
+    found = (finding for analysis in analyses for finding in analysis.findings)
+    for finding in sorted(
+        _merge(suppressions.without_cleared_suspects(found), links), key=_identity
+    ):
         if hiding := suppressions.hiding(finding):
             result.suppressed.append((finding, hiding[0]))
         elif finding.verdict is Verdict.REFUTED:
@@ -71,8 +75,8 @@ def _add_project(result: Result, target: Target, analyses: Sequence[Analysis]) -
 
     if target.baseline:
         is_broken = any(analysis.failures for analysis in analyses)
-        unsure = target.reported if is_broken else {skip.path for skip in result.skipped}
-        comparison = compare(target.baseline, target, standing, unsure)
+        unsure = files if is_broken else {skip.path for skip in result.skipped}
+        comparison = compare(target.baseline, target, standing, set(map(links.resolved, unsure)))
         result.baseline.add(comparison)
         known = set(map(_identity, comparison.known))
         standing = [finding for finding in standing if _identity(finding) not in known]
@@ -85,11 +89,11 @@ def _graded(finding: Finding, target: Target) -> Finding:
     return replace(finding, severity=target.settings.severities.get(finding.rule, finding.severity))
 
 
-def _merge(findings: Iterable[Finding]) -> list[Finding]:
-    """Operators that share a header each find its faults: keep the gravest telling."""
+def _merge(findings: Iterable[Finding], links: Links) -> list[Finding]:
+    """Operators that share a file each find its faults, under any name: keep the gravest."""
     kept: dict[tuple[Place, str], Finding] = {}
     for finding in sorted(findings, key=_preference):
-        kept.setdefault(_identity(finding), finding)
+        kept.setdefault((links.resolved_place(finding.place), finding.rule), finding)
     return list(kept.values())
 
 

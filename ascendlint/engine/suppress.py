@@ -27,12 +27,13 @@ class Suppressions:
     def without_cleared_suspects(self, findings: Iterable[Finding]) -> list[Finding]:
         """A suppression is unused only if it hides nothing, and nothing can have been missed."""
         findings = list(findings)
-        used = {each for finding in findings for each in self.hiding(finding)}
+        real = self._target.project.links.resolved_place
+        used = {real(each.place) for finding in findings for each in self.hiding(finding)}
         idle = {
             each.place
             for found in self._by_path.values()
             for each in found
-            if each not in used and self._was_tried(each)
+            if real(each.place) not in used and self._was_tried(each)
         }
         return [each for each in findings if each.rule != UNUSED or each.place in idle]
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 import msgspec
 
 from ascendlint.engine import Result, Target
+from ascendlint.engine.analyse import files_involved
 from ascendlint.finding import Finding
 from ascendlint.fix.change import compatible
 from ascendlint.fix.draft import Draft, paths_of
@@ -46,6 +47,8 @@ def plan_fixes(targets: Sequence[Target], result: Result, *, unsafe: bool, to_wr
             try:
                 if finding.fix in accepted or accepted_places & _also_mended(finding):
                     raise Refused("the same fix would change a suppressed or baselined finding")
+                if target.reported.isdisjoint(files_involved(finding)):
+                    raise Refused("the finding lies outside the given paths")
                 if not paths_of(finding) <= target.reported:
                     raise Refused("the fix lies outside the given paths")
                 for path in paths_of(finding) - originals.keys():

@@ -12,7 +12,7 @@ from ascendlint.engine.suppress import UNUSED
 from ascendlint.errors import UserError
 from ascendlint.finding import Skip, SkipKind
 from ascendlint.project import Operator, Project
-from ascendlint.project.walk import discover, operator_around, project_root
+from ascendlint.project.discovery import discover, operator_around, project_root
 from ascendlint.rules import default_rules
 from ascendlint.settings import Flags, Settings, load_settings
 

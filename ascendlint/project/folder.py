@@ -7,11 +7,12 @@ from contextlib import suppress
 import msgspec
 
 from ascendlint.errors import Unanalysable
+from ascendlint.project.generated import is_marked_as_generated
 from ascendlint.source import Source
 
 SOURCE_EXTENSIONS = (".cpp", ".cc", ".cxx", ".h", ".hpp", ".inc", ".inl", ".asc", ".cce")
 
-_MARKERS = frozenset({".git", ".gitignore", "ascendlint.toml", "pyproject.toml"})
+_MARKERS = frozenset({".git", "ascendlint.toml", "pyproject.toml"})
 _SETTINGS_TABLE = re.compile(r"""^[ \t]*\[?[ \t]*tool\s*\.\s*["']?ascendlint["'.\] ]""", re.M)
 
 
@@ -20,10 +21,11 @@ class Listing(msgspec.Struct):
 
     folders: list[str] = []
     sources: list[str] = []
+    others: list[str] = []  # files that are sources only if one includes them
     odd: list[str] = []  # named like sources, but no regular files
-    targets: dict[str, str] = {}  # of the folders that are links
-    ignore_text: str = ""
+    targets: dict[str, str] = {}  # of the links
     is_root: bool = False
+    is_generated: bool = False  # by what it holds
     error: str = ""
     is_plain: bool = True  # it holds only what cannot change without the folder itself changing
 
@@ -31,33 +33,26 @@ class Listing(msgspec.Struct):
 def list_folder(folder: str) -> Listing:
     try:
         with os.scandir(folder) as found:
-            entries = list(found)
+            entries = {entry.name: entry for entry in found}
     except OSError as error:
         return Listing(error=str(error.strerror), is_plain=False)
-    listing = Listing()
-    for entry in entries:
-        if entry.name in _MARKERS:
-            listing.is_plain, listing.is_root = False, is_root(folder)
-            listing.ignore_text = ignore_text_in(folder)
-        if entry.is_symlink():
-            listing.is_plain = False
-            _add_link(listing, entry.path)
-        elif entry.is_dir():
-            listing.folders.append(entry.path)
-        elif is_source(entry.name):
-            (listing.sources if entry.is_file() else listing.odd).append(entry.path)
-    if len(entries) > 1:
-        for paths in listing.folders, listing.sources, listing.odd:
-            paths.sort()
+    listing = Listing(is_generated=is_marked_as_generated(entries.keys()))
+    if not _MARKERS.isdisjoint(entries):
+        listing.is_plain, listing.is_root = False, is_root(folder)
+    for name, entry in sorted(entries.items()):
+        path = entry.path
+        if entry.is_symlink():  # `DirEntry` raises for one that leads to itself
+            listing.is_plain, listing.targets[path] = False, os.path.realpath(path)
+            is_folder, is_file = os.path.isdir(path), os.path.isfile(path)
+        else:
+            is_folder, is_file = entry.is_dir(), entry.is_file()
+        if is_folder:
+            listing.folders.append(path)
+        elif is_source(name):
+            (listing.sources if is_file else listing.odd).append(path)
+        elif is_file:
+            listing.others.append(path)
     return listing
-
-
-def _add_link(listing: Listing, path: str) -> None:
-    if os.path.isdir(path):
-        listing.folders.append(path)
-        listing.targets[path] = os.path.realpath(path)
-    elif is_source(path):
-        (listing.sources if os.path.isfile(path) else listing.odd).append(path)
 
 
 def is_source(path: str) -> bool:
@@ -75,10 +70,6 @@ def settings_file_in(folder: str) -> str | None:
     # Searched, not parsed: a broken pyproject.toml that is not about us must not stop a run.
     shared = os.path.join(folder, "pyproject.toml")
     return shared if _SETTINGS_TABLE.search(_text_if_any(shared)) else None
-
-
-def ignore_text_in(folder: str) -> str:
-    return _text_if_any(os.path.join(folder, ".gitignore"))
 
 
 def _text_if_any(path: str) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from ascendlint.patterns import is_within
 from ascendlint.project import sdk
 from ascendlint.project.ledger import Ledger, Question
+from ascendlint.project.links import Links
 from ascendlint.project.mentions import Mentions
 from ascendlint.project.places import HOST, KERNEL, in_tests, parent, side_folder
 from ascendlint.project.survey import Survey, survey
@@ -43,10 +44,11 @@ class Includes:
         root: str,
         surveys: Mapping[str, Survey],
         search: Sequence[str],
+        symlinks: Links,
         ledger: Ledger,
         read: Callable[[str], SourceFile],  # for a header that git ignores, or that lies outside
     ) -> None:
-        self._ledger, self._read = ledger, read
+        self._symlinks, self._ledger, self._read = symlinks, ledger, read
         self._root, self._surveys, self._search = root, surveys, search
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in surveys:
@@ -88,7 +90,11 @@ class Includes:
         return self._links[path]
 
     def _find(self, includer: str, spelling: str) -> str | None:
-        if found := self._in_folder(parent(includer), spelling):
+        own = parent(includer)
+        if found := self._in_folder(own, spelling):
+            return found
+        real = self._symlinks.resolved(own)  # `..` leads elsewhere from there
+        if real != own and (found := self._in_folder(real, spelling)):
             return found
         for folder in self._search:
             if not sdk.HEADER.match(spelling) and (found := self._in_folder(folder, spelling)):
@@ -105,7 +111,11 @@ class Includes:
         if first not in ("", ".", "..") and first not in self.disk.listing(folder):
             return None
         path = os.path.normpath(os.path.join(folder, spelling))
-        return path if path in self._surveys or self.disk.is_file(path) else None
+        if path in self._surveys:
+            return path
+        if not self.disk.is_file(path):
+            return None
+        return next(filter(self._surveys.__contains__, self._symlinks.names(path)), path)
 
     def _ending_in(self, spelling: str) -> list[str]:
         if spelling not in self._endings:

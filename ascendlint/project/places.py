@@ -21,7 +21,7 @@ _PAST_SEP = chr(ord(os.sep) + 1)
 _ARCH = re.compile(r"arch\d+\w*")
 _TESTS = ("tests", "test")
 _SET_APART = (*_TESTS, "experimental", "examples")
-_HEADERS = (".h", ".hpp", ".inc", ".inl")
+_COMPILED = (".cpp", ".cc", ".cxx", ".asc", ".cce")  # any other source is only included
 
 
 class Build(msgspec.Struct, frozen=True):
@@ -81,7 +81,7 @@ class Folders:
 
 
 def is_header(path: str) -> bool:
-    return path.lower().endswith(_HEADERS)
+    return not path.lower().endswith(_COMPILED)
 
 
 def file_stem(path: str) -> str:

@@ -2,16 +2,18 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Collection, Container, Mapping, Sequence, Set
+from collections.abc import Collection, Container, Mapping, Sequence
 from typing import Any
 
 from ascendlint.closure import closure
 from ascendlint.finding import Skip
 from ascendlint.project import places
 from ascendlint.project.cmake import ChipSetting, chip_setting
+from ascendlint.project.included import included_files
 from ascendlint.project.includes import Includes
 from ascendlint.project.launches import KernelNames, kernels_launched_by
 from ascendlint.project.ledger import Ledger, Question, Surveys
+from ascendlint.project.links import Links
 from ascendlint.project.operator import Operator
 from ascendlint.project.options import BuildOptions
 from ascendlint.project.problems import parse_problems
@@ -30,15 +32,20 @@ class Project:
         options: BuildOptions,
         buffers: Mapping[str, str] | None = None,
         surveys: dict[str, Survey] | None = None,  # of the files, if they are known
+        others: Collection[str] = (),  # files that are sources only if one includes them
+        links: Links | None = None,
     ) -> None:
         self.ledger = Ledger()
         self.root, self.options = root, options
+        self.others, self.links = others, links or Links()
         self._buffers = dict(buffers or {})
         self._files: dict[str, SourceFile] = {}
         self.entry_macros: tuple[str, ...] = ()  # they stand for `__global__`
         self._index(surveys or {path: survey(self._read(path).source.text) for path in files})
 
     def _index(self, surveys: dict[str, Survey]) -> None:
+        self._included = included_files(self, surveys, self.others)
+        surveys = surveys | self._included if self._included else surveys
         paths = sorted(surveys)
         if paths != list(surveys):
             surveys = {path: surveys[path] for path in paths}
@@ -60,7 +67,8 @@ class Project:
         return survey(self.file(path).source.text, self.entry_macros)
 
     def includes_among(self, surveys: Mapping[str, Survey]) -> Includes:
-        return Includes(self.root, surveys, self.options.include_dirs, self.ledger, self.file)
+        search = self.options.include_dirs
+        return Includes(self.root, surveys, search, self.links, self.ledger, self.file)
 
     def update(self, files: Container[str], texts: Mapping[str, str | None]) -> None:
         """Follow an edit, reading only what changed. Operators taken earlier are out of date.
@@ -74,11 +82,12 @@ class Project:
                 self._buffers.pop(path, None)
             else:
                 self._buffers[path] = text
-        new = {path: survey(self.file(path).source.text) for path in texts if path in files}
+        own = [path for path in texts if path in files or path in self._included]
+        new = {path: survey(self.file(path).source.text) for path in own}
         old = {path: self.surveys.unnoted[path] for path in texts if path in self.surveys}
         if new != old or self.entry_macros:
             kept = {path: found for path, found in self.surveys.unnoted.items() if path not in old}
-            self._index(kept | new)
+            self._index({p: found for p, found in (kept | new).items() if p not in self._included})
         elif len(new) < len(texts):  # an ignored file can be included too
             self.includes.forget_answers()
 
@@ -120,9 +129,9 @@ class Project:
         self.folder_of(path)
         return self._folders.side_of(path)
 
-    def operator(self, folder: str, reported: Set[str] | None = None) -> Operator:
+    def operator(self, folder: str) -> Operator:
         self.ledger.note(Question.MEMBERS, folder)
-        return Operator(self, folder, self._folders.members(folder), reported)
+        return Operator(self, folder, self._folders.members(folder), None)
 
     def operators_around(self, paths: Collection[str]) -> list[Operator]:
         """The operators that hold these files or include them, and those that they launch."""
