@@ -93,6 +93,17 @@ class Finding(msgspec.Struct, frozen=True):
     def verdict(self) -> Verdict | None:
         return self.replay.verdict if self.replay else None
 
+    def crossing(self, unresolved: Iterable[Unresolved]) -> "Finding":
+        """The finding, given that it rests on these guesses too. The first guess gets a note."""
+        guesses = tuple(dict.fromkeys((*self.unresolved, *unresolved)))
+        if guesses == self.unresolved:
+            return self
+        notes = self.notes
+        if not self.unresolved:
+            notes = *notes, Note(guesses[0].place, f"not certain: {guesses[0].reason}")
+        severity = min(self.severity, Severity.WARNING)
+        return msgspec.structs.replace(self, severity=severity, notes=notes, unresolved=guesses)
+
 
 class SkipKind(str, Enum):
     UNREADABLE = "unreadable"  # a file or a folder
@@ -121,6 +132,7 @@ class Rule(msgspec.Struct, frozen=True):
 
     name: str
     default: bool = True
+    compares_sides: bool = False  # it needs a kernel and its host
 
     def finding(
         self,
@@ -135,10 +147,5 @@ class Rule(msgspec.Struct, frozen=True):
         unresolved: Iterable[Unresolved] = (),
     ) -> Finding:
         """`severity` is what the fault would have if nothing on its path were `unresolved`."""
-        guesses = tuple(dict.fromkeys(unresolved))
-        if guesses:
-            severity = min(severity, Severity.WARNING)
-            notes = *notes, Note(guesses[0].place, f"not certain: {guesses[0].reason}")
-        return Finding(
-            self.name, severity, place, message, tuple(notes), help, symbol, fix, unresolved=guesses
-        )
+        found = Finding(self.name, severity, place, message, tuple(notes), help, symbol, fix)
+        return found.crossing(unresolved)

@@ -76,10 +76,11 @@ from ascendlint.phrases import counted
 from ascendlint.project import Operator
 from ascendlint.project.kernel_builds import KernelBuild
 from ascendlint.project.unit import Unit
+from ascendlint.project.unpaired import unseen_entry
 from ascendlint.source import Place
 from ascendlint.syntax.declarations import Function
 
-RULE = Rule("op-kernel-signature")
+RULE = Rule("op-kernel-signature", compares_sides=True)
 
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:
@@ -136,7 +137,7 @@ def _misnamed(build: KernelBuild, unit: Unit, name: str) -> Iterator[Finding | S
         or preprocessed.may_define(name)
         or any(preprocessed.may_define(f.name) for f in others)
     ):
-        yield Skip(build.path, 1, f"the entry `{name}` is not checked: it is out of sight")
+        yield unseen_entry(build.path)
         return
     entry = min(others, key=lambda function: function.path != build.path)
     yield _finding(

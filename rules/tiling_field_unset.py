@@ -79,7 +79,7 @@ from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.project import Operator
 from ascendlint.source import Place
 
-RULE = Rule("tiling-field-unset")
+RULE = Rule("tiling-field-unset", compares_sides=True)
 
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:

@@ -85,7 +85,7 @@ from ascendlint.project import Operator
 from ascendlint.rules._keys import MAX_LISTED, listed
 from ascendlint.source import Place
 
-RULE = Rule("tiling-key-unhandled")
+RULE = Rule("tiling-key-unhandled", compares_sides=True)
 
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:

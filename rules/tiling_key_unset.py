@@ -84,7 +84,7 @@ from ascendlint.keys.template_keys import DECLARE
 from ascendlint.project import Operator
 from ascendlint.rules._keys import listed
 
-RULE = Rule("tiling-key-unset")
+RULE = Rule("tiling-key-unset", compares_sides=True)
 
 _FAILS = f"no kernel is built for key {DEFAULT_KEY}, so the launch fails"
 

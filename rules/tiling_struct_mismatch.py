@@ -67,7 +67,7 @@ from ascendlint.layout.misreads import Misread, first_misread
 from ascendlint.layout.wording import in_bytes
 from ascendlint.project import Operator
 
-RULE = Rule("tiling-struct-mismatch")
+RULE = Rule("tiling-struct-mismatch", compares_sides=True)
 
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:

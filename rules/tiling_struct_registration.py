@@ -74,7 +74,7 @@ from ascendlint.project import Operator
 from ascendlint.rules._host_registrations import host_findings
 from ascendlint.rules._kernel_registrations import kernel_findings
 
-RULE = Rule("tiling-struct-registration")
+RULE = Rule("tiling-struct-registration", compares_sides=True)
 
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:

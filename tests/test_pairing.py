@@ -8,6 +8,7 @@ from ascendlint.project import Project
 from ascendlint.project.options import BuildOptions
 
 HEAD = 'extern "C" __global__ __aicore__'
+INCLUDE = '#include "kernel_operator.h"\n'
 BODY = """ void k(GM_ADDR workspace, GM_ADDR tiling)
 {
     if (TILING_KEY_IS(1)) { workspace[0] = 1; }
@@ -124,3 +125,42 @@ def test_a_launch_means_the_nearest_kernel(lint):
     assert severities(lint({"main.cpp": main}, *rule)) == ["warning", "warning"]
     assert severities(lint({"main.cpp": "", "a/main.cpp": main}, *rule)) == ["error"]
     assert severities(lint({}, *rule, "a/main.cpp")) == ["error"]
+
+
+def skipped(report):
+    return [(skip["path"], skip["line"], skip["kind"]) for skip in report["skipped"]]
+
+
+@pytest.mark.parametrize("path", ["k.cpp", "op_kernel/k.cpp", "device_code/k.asc"])
+def test_a_kernel_with_no_host_is_skipped_once(lint, path):
+    assert skipped(lint({path: INCLUDE + KERNEL})) == [(path, 2, "unpaired")]
+    assert skipped(lint({}, "--select", "event")) == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"k.cpp": KERNEL},
+        {"k.cpp": INCLUDE + "if (TILING_KEY_IS(1)) { Run(); }"},
+        {"k.cpp": f"{INCLUDE}{HEAD} void k(GM_ADDR x) {{ x[0] = 1; }}"},
+        {"k.cpp": INCLUDE + KERNEL, "main.cpp": "int main() { aclrtlaunch_k(8, stream, a, b); }"},
+        {"op_kernel/k.cpp": KERNEL, "op_host/k.cpp": HOST, "tests/ut/k.cpp": KERNEL},
+    ],
+)
+def test_what_lacks_no_host(lint, files):
+    assert skipped(lint(files)) == []
+
+
+@pytest.mark.parametrize("head", ["SDK_ENTRY", "#define A __global__\n#define B A\nB"])
+def test_an_entry_out_of_sight_is_skipped_once(lint, head):
+    files = {"op_kernel/k.cpp": head + BODY, "op_host/k.cpp": HOST}
+    assert skipped(lint(files)) == [("op_kernel/k.cpp", 1, "unpaired")]
+
+
+def test_a_kernel_that_no_definition_names_gets_no_error(lint):
+    files = {
+        "op_host/k.cpp": HOST
+        + HOST.replace("K(", "M(").replace("(K)", "(M)").replace(" K ", " M "),
+        "op_kernel/other.cpp": KERNEL.replace(" k(", " other("),
+    }
+    assert set(severities(lint(files, *KEYS))) == {"warning"}

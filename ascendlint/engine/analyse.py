@@ -16,6 +16,7 @@ from ascendlint.engine.targets import Target
 from ascendlint.errors import Unanalysable
 from ascendlint.finding import Finding, Replay, Skip, SkipKind, Verdict
 from ascendlint.project import Operator
+from ascendlint.project.unpaired import guessed_pairing, unpaired_kernels
 from ascendlint.rules import rule_named
 from ascendlint.syntax.nolint import Suppression, suppressions_in
 
@@ -63,7 +64,13 @@ def analyse(target: Target, folder: str) -> Analysis:
 def _checked(name: str, operator: Operator, target: Target) -> Iterator[Finding | Skip]:
     """Calls and nesting that are each within their limit can be too deep together."""
     try:
-        yield from map(_unless_hidden, on_any_chip(rule_named(name).check, operator))
+        rule = rule_named(name)
+        for item in on_any_chip(rule.check, operator):
+            if isinstance(item, Finding):
+                item = item.crossing(guessed_pairing(operator, item))
+            yield _unless_hidden(item)
+        if rule.compares_sides:
+            yield from unpaired_kernels(operator)
     except (Unanalysable, RecursionError) as problem:
         reason = problem if isinstance(problem, Unanalysable) else "its code nests too deeply"
         path = min(

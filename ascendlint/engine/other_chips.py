@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from ascendlint.closure import closure
-from ascendlint.finding import Finding, Rule, Severity, Skip, Unresolved
+from ascendlint.finding import Finding, Severity, Skip, Unresolved
 from ascendlint.project import Operator
 from ascendlint.project.chips import ALL_CHIPS, CHIPS, UNKNOWN, Chip
 from ascendlint.source import Place
@@ -51,13 +51,4 @@ def _depending_on_chip(finding: Finding, spared: Chip) -> Finding:
     reason = "it depends on the chip, and no `AddConfig`, `--soc` or fixed CMake setting names one"
     if spared is UNKNOWN:
         reason = "it depends on the chip, which is not a known one"
-    return Rule(finding.rule).finding(
-        finding.severity,
-        finding.place,
-        finding.message,
-        notes=finding.notes,
-        help=finding.help,
-        symbol=finding.symbol,
-        fix=finding.fix,
-        unresolved=[Unresolved(finding.place, reason)],
-    )
+    return finding.crossing([Unresolved(finding.place, reason)])

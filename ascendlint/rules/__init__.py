@@ -25,6 +25,7 @@ class RuleModule(msgspec.Struct, frozen=True):
     default: bool
     check: Callable[[Operator], Iterator[Finding | Skip]]
     docstring: str
+    compares_sides: bool
 
     @property
     def summary(self) -> str:
@@ -44,7 +45,9 @@ def all_rules() -> Mapping[str, RuleModule]:
         if not entry.name.startswith("_"):
             module = importlib.import_module(f"{__name__}.{entry.name}")
             rule, docstring = module.RULE, inspect.getdoc(module) or ""
-            found[rule.name] = RuleModule(rule.name, rule.default, module.check, docstring)
+            found[rule.name] = RuleModule(
+                rule.name, rule.default, module.check, docstring, rule.compares_sides
+            )
     if not found:
         raise UserError("this installation holds no rules: install ascendlint again")
     return dict(sorted(found.items()))
