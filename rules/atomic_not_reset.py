@@ -54,9 +54,9 @@ from collections.abc import Iterator
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.flow.atomics import LeftAtomic, left_atomic
 from ascendlint.flow.detours import turn_notes
+from ascendlint.flow.omissions import any_word
 from ascendlint.flow.resources import ATOMIC_MODES, ATOMIC_RESETS, resource_roots
 from ascendlint.flow.roots import Root
-from ascendlint.flow.unseen import unfollowed_words
 from ascendlint.project import Operator
 from ascendlint.project.sdk_classes import C_GLOBAL_WRITES, GLOBAL_COPIES
 from ascendlint.syntax.declarations import Function
@@ -78,10 +78,8 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
                 continue  # it is judged with its caller, in another kernel file
             if not found.is_sure:
                 yield found.call.site.unchecked("the guards of its resets cannot be followed")
-            elif not unfollowed_words(root).isdisjoint(ATOMIC_RESETS):
-                yield found.call.site.unchecked("a call that is not followed may end the mode")
             elif root.is_entry or found.resets or _is_used(root, found):
-                yield _finding(found)
+                yield _finding(root, found)
             else:
                 yield found.call.site.unchecked("a caller that is out of sight may end the mode")
 
@@ -99,7 +97,7 @@ def _is_used(root: Root, found: LeftAtomic) -> bool:
     return any(root.trace.leads_to(found.call, copy) for copy in copies)
 
 
-def _finding(found: LeftAtomic) -> Finding:
+def _finding(root: Root, found: LeftAtomic) -> Finding:
     site = found.call.site
     body, extent = site.chain[0].body, "on some paths " if found.resets else ""
     resets = list(dict.fromkeys(reset.site.place for reset in found.resets))
@@ -119,4 +117,9 @@ def _finding(found: LeftAtomic) -> Finding:
         ],
         help="call `SetAtomicNone()` or `DisableDmaAtomic()` after the last atomic copy",
         symbol=site.symbol(found.call.name),
+        unresolved=[
+            *root.guesses.steering([found.call, *found.resets]),
+            *root.guesses.deciding(found.detours),
+            *root.omissions.bearing_on(found.call, any_word(ATOMIC_RESETS), later=True),
+        ],
     )

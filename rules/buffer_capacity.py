@@ -68,12 +68,13 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from ascendlint.finding import Finding, Note, Rule, Severity, Skip, SkipKind
+from ascendlint.finding import Finding, Note, Rule, Severity, Skip, SkipKind, Unresolved
 from ascendlint.flow.bdd import TooComplex
 from ascendlint.flow.capacity import overflows, run_together, total
 from ascendlint.flow.claims import Claim, claims_of, uncounted
 from ascendlint.flow.constants import Constants
-from ascendlint.flow.resources import resource_roots
+from ascendlint.flow.omissions import any_word
+from ascendlint.flow.resources import PIPE_RESETS, resource_roots
 from ascendlint.flow.roots import Root
 from ascendlint.keys.host_keys import host_keys
 from ascendlint.project import Operator
@@ -216,10 +217,27 @@ def _overflows(
         else:
             severity = Severity.WARNING if are_known else Severity.INFO
         owner = "the largest chip" if chip is largest and not are_known else chip.socs[0]
-        yield _finding(severity, path, chip, owner), path[-1]
+        unresolved = _unresolved(root, path, chip.capacity(memory))
+        yield _finding(severity, path, chip, owner, unresolved), path[-1]
 
 
-def _finding(severity: Severity, path: list[Claim], chip: Chip, owner: str) -> Finding:
+def _unresolved(root: Root, path: list[Claim], capacity: int) -> Iterator[Unresolved]:
+    """A guess about some of the claims does not matter if the others are too much already."""
+    sure = [claim for claim in path if not any(_guesses(root, [claim]))]
+    yield from () if total(sure) > capacity else _guesses(root, path)
+    yield from root.omissions.between(path[0].call, path[-1].call, any_word(PIPE_RESETS))
+
+
+def _guesses(root: Root, claims: list[Claim]) -> Iterator[Unresolved]:
+    yield from root.guesses.steering([claim.call for claim in claims])
+    for claim in claims:
+        for argument in claim.call.arguments[1:]:
+            yield from root.guesses.behind(argument)
+
+
+def _finding(
+    severity: Severity, path: list[Claim], chip: Chip, owner: str, unresolved: Iterator[Unresolved]
+) -> Finding:
     last = path[-1]
     site, memory = last.call.site, last.memory
     return RULE.finding(
@@ -236,4 +254,5 @@ def _finding(severity: Severity, path: list[Claim], chip: Chip, owner: str) -> F
         ],
         help="make the tiles smaller, use one buffer a queue, or share memory through a `TBufPool`",
         symbol=site.symbol(last.name),
+        unresolved=unresolved,
     )

@@ -161,13 +161,13 @@ def _may_be_set_unseen(unit: Unit, found: Violation) -> bool:
 
 def _finding(found: Violation) -> Finding:
     name, call = found.name, found.act.site.callee
-    events, certain = [], found.is_certain
+    events, severity = [], found.severity
     if found.protocol is FETCH:
         message = f"no `GetTensorC` follows `{name}.{call}`, so its block is never written out"
         advice = f"call `{name}.GetTensorC(...)` after each `{call}` that returns true"
     elif found.protocol is END:
         message = f"`{name}.{call}` runs after `End` has released the events of its buffers"
-        advice, certain = f"call `{name}.End()` once, after the last round", False
+        advice, severity = f"call `{name}.End()` once, after the last round", Severity.WARNING
         if (origin := found.state.origin) and origin.site:
             events.append(Note(origin.site.place, "the object is ended here"))
     else:
@@ -176,16 +176,17 @@ def _finding(found: Violation) -> Finding:
         message = f"{extent}`{name}.{call}` runs before `{missing}`, so it {effect}"
         advice = f"call `{name}.{missing}(...)` on every path, before `{call}`"
         events = found.repair_notes("other paths call it here")
-        certain = certain and not found.has_unseen_past
+        severity = Severity.WARNING if found.has_unseen_past else severity
     if found.sight is not Sight.TYPE:
         message += ", if it is a convolution backprop object"
     return RULE.finding(
-        Severity.ERROR if certain else Severity.WARNING,
+        severity,
         found.act.site.place,
         message,
         notes=found.path(*events),
         help=advice,
         symbol=found.symbol,
+        unresolved=found.unresolved,
     )
 
 

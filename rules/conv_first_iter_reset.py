@@ -138,8 +138,7 @@ def _finding(found: Violation) -> Finding:
         severity = Severity.INFO
         message = f"this round of `{name}` ends with no reset, so another one would skip blocks"
     else:
-        certain = found.sight is Sight.TYPE and not found.repairs
-        severity = Severity.ERROR if certain else Severity.WARNING
+        severity = found.severity
         extent = "on some paths " if found.repairs else ""
         message = (
             f"{extent}`{name}` starts a new round with `ctx.isFirstIter_` still false, "
@@ -159,4 +158,5 @@ def _finding(found: Violation) -> Finding:
         help=f"set `{name}.ctx.isFirstIter_ = true;` after each round",
         symbol=found.symbol,
         fix=insert_reset(found) if has_flag else None,
+        unresolved=found.unresolved,
     )

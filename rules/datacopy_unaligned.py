@@ -46,13 +46,13 @@ import msgspec
 from ascendlint.fields.code import Code
 from ascendlint.fields.copy_lengths import elements
 from ascendlint.fields.structs import TilingStructs
-from ascendlint.finding import Finding, Note, Rule, Severity, Skip
+from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
 from ascendlint.flow import Call, Object
 from ascendlint.flow.constants import Constants
 from ascendlint.flow.reaching import may_run
 from ascendlint.flow.resources import resource_roots
 from ascendlint.flow.roots import Root
-from ascendlint.flow.terms import Term
+from ascendlint.flow.terms import Term, objects_in
 from ascendlint.project import Operator
 from ascendlint.project.chips import BLOCK_BYTES
 from ascendlint.project.dtypes import DataTypes, chips_sharing, data_types, element_of, size_of
@@ -97,9 +97,9 @@ def _judge(root: Root, builds: list[DataTypes], structs: TilingStructs) -> Itera
             continue
         place = copy.site.place
         if faulty and len(faulty) == len(lengths) and faulty[0].is_only_one:
-            yield _finding(Severity.ERROR, copy, faulty[0])
+            yield _finding(Severity.ERROR, root, copy, faulty[0])
         elif faulty and not _is_in_branch(copy):
-            yield _finding(Severity.WARNING, copy, faulty[0])
+            yield _finding(Severity.WARNING, root, copy, faulty[0])
         elif any(lengths) and (faulty or not all(each.size for each in lengths if each)):
             reason = "whether this `DataCopy` is aligned depends on a type that is not known"
             yield Skip.at(place, reason)
@@ -147,7 +147,7 @@ def _elements(copy: Call, structs: TilingStructs) -> Iterator[Type]:
         yield from islice(elements(code, written), 1)
 
 
-def _finding(severity: Severity, copy: Call, length: _Length) -> Finding:
+def _finding(severity: Severity, root: Root, copy: Call, length: _Length) -> Finding:
     site, count = copy.site, length.count
     assert isinstance(site.node, n.Call)
     if length.size:
@@ -163,4 +163,12 @@ def _finding(severity: Severity, copy: Call, length: _Length) -> Finding:
         notes=[Note(caller.place, "called from here") for caller in site.chain[:-1]],
         help="use `DataCopyPad`, or round the count up if both tensors have room for it",
         symbol=site.symbol(site.body.text(site.node.arguments[0])),
+        unresolved=_unresolved(root, copy),
     )
+
+
+def _unresolved(root: Root, copy: Call) -> Iterator[Unresolved]:
+    yield from root.guesses.steering([copy])
+    yield from root.guesses.behind(copy.arguments[2])
+    for variable in sorted(objects_in(copy.arguments[2]), key=repr):
+        yield from root.omissions.assigning(variable.name)

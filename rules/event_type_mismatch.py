@@ -110,7 +110,7 @@ def _finding(root: Root, maker: Call, use: Call, others: list[Call]) -> Finding:
         ],
         help="name one event where the id is obtained and wherever it is used or released",
         symbol=use.site.symbol(f"{use.name}<{used}> of {meant}"),
-        unresolved=_open_tests(root, maker, use),
+        unresolved=[*_open_tests(root, maker, use), *root.guesses.steering([maker, use])],
     )
 
 

@@ -80,20 +80,16 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
             by_unit[unit] += Pairing(root).unpaired()
     for faults in by_unit.values():
         for found in faults:
-            doubt = _doubt(found, faults)
-            yield found.flag.call.site.unchecked(doubt) if doubt else _finding(found)
+            reason = _why_unchecked(found, faults)
+            yield found.flag.call.site.unchecked(reason) if reason else _finding(found)
 
 
-def _doubt(found: Unpaired, others: list[Unpaired]) -> str:
+def _why_unchecked(found: Unpaired, others: list[Unpaired]) -> str:
     flag = found.flag
     if not flag.event:
         return "its event cannot be told"
     if not found.is_in_sight:
         return "its other half may be in a caller that is out of sight"
-    if found.may_pair_unfollowed:
-        return "its other half may be behind a call that is not followed"
-    if found.may_pair_uncounted:
-        return "its other half may be in a fold expression, or an inner call of the SDK"
     for other in (each.flag for each in others if each.flag.may_pair_with(flag)):
         root = other.call.site.root
         if not root.is_entry and root is not flag.call.site.root:
@@ -124,11 +120,13 @@ def _finding(found: Unpaired) -> Finding:
     verb = "set" if is_wait else "waited for"
     places = list(dict.fromkeys(each.call.site.place for each in found.partners))
     notes += [Note(place, f"this event is {verb} here") for place in places[:MAX_PARTNERS]]
+    always = imbalance.is_plain and found.is_refined and not found.may_coincide
     return RULE.finding(
-        Severity.ERROR if is_wait and found.is_certain else Severity.WARNING,
+        Severity.ERROR if is_wait and always and found.root.is_entry else Severity.WARNING,
         site.place,
         message,
         notes=[*notes, *flag.call.site.callers],
         help=help,
         symbol=site.symbol(f"{flag.call.name}<{flag.event}>"),
+        unresolved=found.unresolved(),
     )

@@ -87,4 +87,5 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
                     notes=found.path(),
                     help="give C the format `CubeFormat::NZ`, or iterate synchronously",
                     symbol=found.symbol,
+                    unresolved=found.unresolved,
                 )

@@ -68,7 +68,8 @@ from math import prod
 from msgspec.structs import replace
 
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
-from ascendlint.flow import Call, Object, Protocol, Sight, Trace, traces, violations
+from ascendlint.flow import Call, Object, Protocol, Root, Sight, traces, violations
+from ascendlint.flow.omissions import any_word
 from ascendlint.flow.protocol import no_effect
 from ascendlint.phrases import counted
 from ascendlint.project import Operator
@@ -105,6 +106,7 @@ CALLS = Protocol(
     samples=True,
 )
 WITH_BUFFERS = replace(CALLS, incidental=ALLOCATIONS)
+_RESIZES = any_word((*RESHAPES, "SetWorkspace", "GetTensorC"))
 
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:
@@ -112,9 +114,9 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
         for unit in operator.variants(root, [chip for chip in operator.chips_of(root) if chip.mix]):
             yield from _cube_only_waits(unit)
     for unit in mix_units(operator, f"Iterate(?:All|Batch)?{MAY_BE_ASYNC}"):
-        found = list(traces(unit, CALLS))
+        found = traces(unit, CALLS)
         if any(product.shape for product in _products(found)):
-            found = list(traces(unit, WITH_BUFFERS))  # dearer, so only when there is a use for it
+            found = traces(unit, WITH_BUFFERS)  # dearer, so only when there is a use for it
         yield from (each for each in found if isinstance(each, Skip))
         for product in _products(found):
             if product.start.name != "Iterate" and unit.chip is A2:
@@ -124,16 +126,16 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
                 yield from _wrong_count(product)
 
 
-def _products(found: list[Trace | Skip]) -> Iterator[Product]:
-    for trace in (each for each in found if isinstance(each, Trace)):
-        for call in trace.calls:
-            is_async = call.name in _STARTS and trace.constant(call.template_argument(0)) == 0
+def _products(found: list[Root | Skip]) -> Iterator[Product]:
+    for root in (each for each in found if isinstance(each, Root)):
+        for call in root.trace.calls:
+            is_async = call.name in _STARTS and root.trace.constant(call.template_argument(0)) == 0
             if (
                 is_async
                 and call.receiver
                 and CALLS.sight_of(call.receiver) in (Sight.TYPE, Sight.USE)
             ):
-                yield Product(trace, call, call.receiver)
+                yield Product(root, call, call.receiver)
 
 
 def _cube_only_waits(unit: Unit) -> Iterator[Finding | Skip]:
@@ -159,15 +161,14 @@ def _cube_only_waits(unit: Unit) -> Iterator[Finding | Skip]:
             yield found
         elif not (has_entry and found.has_unseen_past):  # else it is never instantiated
             yield RULE.finding(
-                Severity.ERROR
-                if found.is_certain and not found.has_unseen_past
-                else Severity.WARNING,
+                Severity.WARNING if found.has_unseen_past else found.severity,
                 found.act.site.place,
                 f"`{found.name}` is cube-only and has no `{found.act.action}`, "
                 "so the kernel does not build",
                 notes=found.path(),
                 help="remove the wait: in cube-only code every Matmul call is synchronous",
                 symbol=found.symbol,
+                unresolved=found.unresolved,
             )
 
 
@@ -271,8 +272,9 @@ def _finding(
     if product.reshape and product.shape:
         notes.append(Note(product.reshape.site.place, "the shape of C is set here"))
     notes += [*events, Note(start.site.place, "the product starts here")]
-    if CALLS.sight_of(matmul) is not Sight.TYPE:
-        severity, message = Severity.WARNING, f"{message}, if the object is a `Matmul`"
+    root, sight = product.root, CALLS.sight_of(matmul) or Sight.USE
+    if sight is not Sight.TYPE:
+        message += ", if the object is a `Matmul`"
     return RULE.finding(
         severity,
         at.site.place,
@@ -280,4 +282,9 @@ def _finding(
         notes=[note for note in notes if note.place != at.site.place],
         help=help,
         symbol=at.site.symbol(f"{at.site.receiver} {about}"),
+        unresolved=[
+            *sight.unresolved(matmul, at.site.place),
+            *root.guesses.steering([start, at]),
+            *(() if about == "target" else root.omissions.bearing_on(at, _RESIZES, matmul, True)),
+        ],
     )

@@ -101,10 +101,11 @@ def _finding(found: Violation, unit: Unit) -> Finding:
     elif unit.chip is not A2:
         message += ", unless the kernel is built with `ENABLE_CV_COMM_VIA_SSBUF`"
     return RULE.finding(
-        Severity.ERROR if found.is_certain and unit.chip is A2 else Severity.WARNING,
+        found.severity if unit.chip is A2 else Severity.WARNING,
         found.act.site.place,
         message,
         notes=found.path(*events),
         help=f"call `{name}.SetWorkspace(...)` on every path, after `Init` and before `{call}`",
         symbol=found.symbol,
+        unresolved=found.unresolved,
     )

@@ -201,7 +201,7 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
                 yield found.skip("its start would be in a caller that is out of sight")
             elif found.state.name == SIGNALS.start and found.is_abridged(unit):
                 yield found.skip("its start may be among the statements that are left out")
-            elif not found.repairs or _is_skipped_nearby(found):
+            elif not found.repairs or found.is_undecided or _is_skipped_nearby(found):
                 yield _hang(found)
 
 
@@ -224,12 +224,13 @@ def _hang(found: Violation) -> Finding:
         start = "IterateBatch<false, true>(...)"
     extent = "on some paths " if found.repairs else ""
     return RULE.finding(
-        Severity.ERROR if found.is_certain and not found.has_unseen_past else Severity.WARNING,
+        Severity.WARNING if found.has_unseen_past else found.severity,
         found.act.site.place,
         f"{extent}nothing releases `{name}.{wait}`, so the kernel hangs{_proviso(found)}",
         notes=found.path(*events),
         help=f"start with `{start}` once for each wait, or remove the wait",
         symbol=found.symbol,
+        unresolved=found.unresolved,
     )
 
 
@@ -244,12 +245,13 @@ def _early_read(found: Violation) -> Finding:
         advice = f"set the start's wait flag, and {advice}"
     extent = "on some paths " if found.repairs else ""
     return RULE.finding(
-        Severity.ERROR if found.is_certain and start.certain else Severity.WARNING,
+        found.severity if start.certain else Severity.WARNING,
         read.site.place,
         f"{extent}`{tensor}` is read while `{name}` may still be writing it{_proviso(found)}",
         notes=found.path(*events),
         help=advice,
         symbol=read.site.symbol(tensor),
+        unresolved=found.unresolved,
     )
 
 

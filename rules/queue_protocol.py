@@ -187,10 +187,11 @@ def _finding(fault: Fault, chip: Chip) -> Finding:
     extent = "" if fault.is_unavoidable else "on some paths "
     causes = [Note(call.site.place, wording.cause) for call in fault.causes]
     return RULE.finding(
-        wording.gravest if fault.is_unavoidable and fault.is_certain else Severity.WARNING,
+        wording.gravest if fault.is_unavoidable and fault.is_fatal else Severity.WARNING,
         fault.site.place,
         extent + wording.message.format_map(words),
         notes=story(fault, *causes),
         help=wording.help.format_map(words),
         symbol=fault.site.symbol(f"{queue.name} {fault.kind.name.lower()}"),
+        unresolved=fault.unresolved,
     )

@@ -94,8 +94,7 @@ def _finding(leak: Fault, *others: Fault) -> Finding:
     extent = "" if leak.is_unavoidable else "on some paths "
     message = f"{extent}the tensor from `{name}.{call}` is neither queued nor freed"
     if leak.causes or leak.is_fragment:
-        is_sure = leak.is_unavoidable and leak.is_certain
-        severity = Severity.ERROR if is_sure else Severity.WARNING
+        severity = Severity.ERROR if leak.is_unavoidable and leak.is_fatal else Severity.WARNING
         is_wait = all(each.name == "AllocTensor" for each in leak.causes)
         outcome = "`AllocTensor` waits for ever" if is_wait else "`DeQue` finds nothing"
         message += f", so {outcome} once `{name}` has lost {buffers_of(leak)}"
@@ -117,4 +116,5 @@ def _finding(leak: Fault, *others: Fault) -> Finding:
         notes=story(leak, *waits),
         help=f"pass the tensor to {mend} after its last use, on every path",
         symbol=leak.site.symbol(f"{name}.{call}"),
+        unresolved=leak.unresolved,
     )

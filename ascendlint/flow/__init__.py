@@ -4,6 +4,7 @@ from ascendlint.flow.analysis import Violation, traces, violations
 from ascendlint.flow.graph import Act, Call
 from ascendlint.flow.objects import Object
 from ascendlint.flow.protocol import ANY, Effect, Protocol, Sight
+from ascendlint.flow.roots import Root
 from ascendlint.flow.trace import Trace
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "Effect",
     "Object",
     "Protocol",
+    "Root",
     "Sight",
     "Trace",
     "Violation",

@@ -5,19 +5,20 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 
 import msgspec
+from msgspec.structs import replace
 
-from ascendlint.finding import Note, Skip
+from ascendlint.finding import Note, Severity, Skip, Unresolved
 from ascendlint.flow import expressions
 from ascendlint.flow.bdd import TooComplex
-from ascendlint.flow.detours import Turn, detours, turn_notes
+from ascendlint.flow.detours import detours, turn_notes
 from ascendlint.flow.frame import Context
-from ascendlint.flow.graph import Act, Lose, Step
+from ascendlint.flow.graph import Act, Create, Lose, Step, Turn
 from ascendlint.flow.objects import Object
+from ascendlint.flow.omissions import any_word
 from ascendlint.flow.protocol import LOST, Protocol, Sight, word_of
-from ascendlint.flow.roots import Root, build_roots
+from ascendlint.flow.roots import Root, build_roots, left_out
 from ascendlint.flow.states import Solution
 from ascendlint.flow.terms import Term, combine
-from ascendlint.flow.trace import Trace
 from ascendlint.flow.typestate import State, Typestate
 from ascendlint.project.scope import Bound
 from ascendlint.project.unit import Unit
@@ -37,6 +38,7 @@ class Violation(msgspec.Struct, frozen=True):
     repairs: tuple[Act | Lose, ...] = ()  # what other paths to this place did, and this one did not
     detours: tuple[Turn, ...] = ()  # the tests that lead past those, and which way
     unfinished: bool = False
+    unresolved: tuple[Unresolved, ...] = ()
 
     @property
     def subject(self) -> Object:
@@ -55,10 +57,14 @@ class Violation(msgspec.Struct, frozen=True):
         return self.subject.outside and not root.is_entry and not is_declared_here
 
     @property
-    def is_certain(self) -> bool:
-        """Every path fails, and nothing that could change that is out of sight."""
-        seen = self.sight is Sight.TYPE and self.act.certain and not self.subject.borrowed
-        return seen and not self.repairs
+    def severity(self) -> Severity:
+        """Of the fault itself, whatever is `unresolved`."""
+        return Severity.WARNING if self.repairs else Severity.ERROR
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether its finding will only be a skipped place."""
+        return any(each.hides_code for each in self.unresolved)
 
     @property
     def symbol(self) -> str:
@@ -97,6 +103,7 @@ def violations(unit: Unit, *protocols: Protocol) -> Iterator[Violation | Skip]:
         wide = Context(unit, vocabulary, vocabulary.evidence)
         built = built if wide.relevant == narrow.relevant else build_roots(wide)
     yield from (each for each in built if isinstance(each, Skip))
+    yield from left_out(unit, built, any_word(vocabulary.suspect_words))
     roots = [each for each in built if isinstance(each, Root)]
     for protocol in protocols:
         repairs = [a for r in roots for a in r.frame.graph.acts if a.action in protocol.repairs]
@@ -106,10 +113,10 @@ def violations(unit: Unit, *protocols: Protocol) -> Iterator[Violation | Skip]:
                     yield from _Judge(protocol, root, subject, sight, repairs).verdicts()
 
 
-def traces(unit: Unit, protocol: Protocol) -> Iterator[Trace | Skip]:
-    """The calls that the protocol has readers for, root by root."""
-    for root in build_roots(Context(unit, protocol)):
-        yield root if isinstance(root, Skip) else root.trace
+def traces(unit: Unit, protocol: Protocol) -> list[Root | Skip]:
+    """The `trace` of each root has the calls that the protocol has readers for."""
+    built = build_roots(Context(unit, protocol))
+    return [*built, *left_out(unit, built, any_word(protocol.suspect_words))]
 
 
 class _Judge:
@@ -137,10 +144,31 @@ class _Judge:
             return [
                 each.act.site.unchecked("too many guards bear on it")
                 if isinstance(each, Violation) and each.repairs
-                else each
+                else self._graded(each)
                 for each in suspected
             ]
-        return suspected
+        return list(map(self._graded, suspected))
+
+    def _graded(self, found: Violation | Skip) -> Violation | Skip:
+        if isinstance(found, Skip):
+            return found
+        return replace(found, unresolved=tuple(self._unresolved(found)))
+
+    def _unresolved(self, found: Violation) -> Iterator[Unresolved]:
+        root, act, subject = self._root, found.act, self._subject
+        yield from self._sight.unresolved(subject, act.site.place)
+        if subject.borrowed and not found.state.origin:
+            yield Unresolved(act.site.place, f"the owner of `{found.name}` is out of sight")
+        if not act.certain:
+            yield Unresolved(act.site.place, "the value of an argument is not known")
+        holders = list(subject.lineage())
+        made = [step for step in root.steps.of_kind(Create) if step.subject in holders]
+        origin = [found.state.origin] if found.state.origin else []
+        yield from root.guesses.steering([*made, *origin, *found.repairs, act])
+        is_wanted = any_word(self._protocol.mending_words)
+        yield from root.omissions.bearing_on(act, is_wanted, subject, later=found.unfinished)
+        if found.has_unseen_past and not origin:
+            yield from root.omissions.in_callers(act.site.root, is_wanted)
 
     def _is_too_dear(self, suspected: list[Violation | Skip]) -> bool:
         """In a huge root, guards are followed only for a fault that no path avoids."""

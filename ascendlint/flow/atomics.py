@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 
 from ascendlint.flow.bdd import TooComplex
-from ascendlint.flow.detours import Turn, detours
-from ascendlint.flow.graph import Call, Step, Store, Test
+from ascendlint.flow.detours import detours
+from ascendlint.flow.graph import Call, Step, Store, Test, Turn
 from ascendlint.flow.objects import ANY_ELEMENT, Object
 from ascendlint.flow.resources import ATOMIC_MODES, ATOMIC_RESETS, is_pipe
 from ascendlint.flow.roots import Root

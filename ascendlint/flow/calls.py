@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from ascendlint.errors import Unanalysable
-from ascendlint.flow import construction, effects, expressions, statements, variables, widths
+from ascendlint.flow import construction, effects, expressions, gaps, statements, variables, widths
 from ascendlint.flow.frame import Activation, Closure, Frame, Run
 from ascendlint.flow.graph import Act, Clobber, Lose, Step, Store
 from ascendlint.flow.objects import Object, integer_of
@@ -13,7 +13,7 @@ from ascendlint.flow.terms import Operation, Term, combine, wrapped
 from ascendlint.project.bodies import Unreadable
 from ascendlint.project.members import inherits, meant_by
 from ascendlint.project.overloads import Callee, overloads
-from ascendlint.project.scope import Bound, Found
+from ascendlint.project.scope import Bound, Found, Guard
 from ascendlint.project.sdk import ABORTS
 from ascendlint.project.sdk_classes import REGISTRATIONS
 from ascendlint.syntax import nodes as n
@@ -81,21 +81,18 @@ def _method(
     if alternatives:
         graph, outcomes = frame.graph, []
         for type, found in alternatives:
-            graph.tail, rest = graph.fork(
-                expressions.all_hold(frame, type.when) if type.when else None
-            )
+            graph.tail, rest = construction.fork_on_type(frame, type, node)
             value = _enter(frame, found, receiver, arguments, node)
             outcomes.append((graph.tail, value))
             graph.tail = rest
-        return expressions.merge(frame, outcomes, node)
+        guess = construction.guess_of_type(frame, alternatives[0][0], node)
+        return expressions.merge(frame, outcomes, node, guess)
     if not receiver.types and receiver is frame.this and frame.body:
         found = frame.scope.beside(frame.body.function, node.name)
         if found:
             return _enter(frame, found, receiver, arguments, node)
     receiver.uses |= {node.name}
-    if node.name not in frame.protocol.readers and frame.protocol.is_in_doubt(receiver):
-        frame.run.unfollowed.add(node.name)
-        frame.run.unseen_methods.update((t.name, node.name) for t in receiver.types if not used)
+    gaps.leave_out_method(frame, receiver, node, used)
     lose_all(frame, arguments, node)
     made = effects.read(frame, receiver, arguments, node)
     if made or node.name in frame.protocol.words:
@@ -142,6 +139,8 @@ def _function(frame: Frame, name: n.Name, arguments: list[Term], node: n.Call, u
     if any(type.definition for type in types):
         temporary = Object(node.name, types)
         construction.construct(frame, temporary, arguments, node)
+        if construction.needs_destroying(frame, temporary):
+            gaps.leave_out_temporary(frame, types, node)
         return temporary
     if node.name in ABORTS:
         frame.graph.tail = Step()
@@ -151,7 +150,7 @@ def _function(frame: Frame, name: n.Name, arguments: list[Term], node: n.Call, u
         if isinstance(argument, Object) and not frame.tracks(argument):
             frame.graph.add(Store(argument, None))
     if not effects.read(frame, None, arguments, node):
-        frame.run.unfollowed.add(node.name)
+        gaps.leave_out_function(frame, node, used)
     return combine(f"call {node.name}{node.template_arguments}", *arguments)
 
 
@@ -167,6 +166,8 @@ def _enter(
     ]
     functions = [each.declaration for each in found if isinstance(each.declaration, Function)]
     is_method = not found or any(each.owner for each in functions)  # not `this->tensor(0)`
+    if not callees:
+        gaps.leave_out_unmatched(frame, functions, node)
     return any_of(frame, others or callees, this if is_method or callees else None, arguments, node)
 
 
@@ -175,16 +176,17 @@ def any_of(
 ) -> Term:
     """Call one of the functions that a name may mean."""
     if not callees:
-        if isinstance(node, n.Call):
-            frame.run.unfollowed.add(node.name)
         lose_all(frame, [this, *arguments, *frame.run.globals.values()], node)
         return None
-    graph, outcomes = frame.graph, []
+    graph, outcomes, guess = frame.graph, [], None
     for callee in callees:
         rest = Step()
         if callee is not callees[-1]:
-            guards = callee.scope.guards_of(callee.function)
-            graph.tail, rest = graph.fork(expressions.all_hold(frame, guards) if guards else None)
+            if guards := _telling_guards(callee, callees):
+                graph.tail, rest = graph.fork(expressions.all_hold(frame, guards))
+            else:
+                reason = f"`{callee.function.name}` may be any of {len(callees)} definitions"
+                graph.tail, rest = graph.fork(None, guess=(guess := frame.guess(node, reason)))
         own_this = this if callee.function.owner or callee.function.qualifier else None
         if _matters(frame, callee.function, arguments):
             value = inline(frame, callee, own_this, arguments, node)
@@ -192,7 +194,14 @@ def any_of(
             value = _pass_over(frame, callee, own_this, arguments, node)
         outcomes.append((graph.tail, value))
         graph.tail = rest
-    return expressions.merge(frame, outcomes, node)
+    return expressions.merge(frame, outcomes, node, guess)
+
+
+def _telling_guards(callee: Callee, callees: list[Callee]) -> tuple[Guard, ...]:
+    """The open `#if` conditions of a function, unless a rival has the same."""
+    unit, own = callee.scope.unit, callee.scope.unit.conditions_of(callee.function)
+    has_twin = sum(unit.conditions_of(each.function) == own for each in callees) > 1
+    return () if has_twin else callee.scope.guards_of(callee.function)
 
 
 def _matters(frame: Frame, function: Function, arguments: list[Term]) -> bool:
@@ -245,11 +254,12 @@ def inline(
     """With no `node`, the function is a root, and its parameters belong to an unseen caller."""
     run, function = frame.run, callee.function
     run.context.reached.add(function)
+    run.inlined.add(function)
     try:
         body = run.context.unit.body(function)
     except Unreadable as failure:
         run.context.skipped.add(failure.skip)
-        run.unfollowed.add(function.name)
+        gaps.leave_out_body(frame, function)
         for each in (this, *arguments, *run.globals.values()):
             if isinstance(each, Object):
                 frame.graph.add(Lose(each, frame.site(node) if node else None))
@@ -317,6 +327,7 @@ def _pass(frame: Frame, parameter: Object, argument: Term, node: n.Node) -> None
 
 def _run_closure(frame: Frame, closure: Closure, arguments: list[Term], node: n.Node) -> Term:
     home, run = closure.frame, frame.run
+    closure.has_run = True
     if closure.code in run.active:
         return None
     inner = Frame(run, home.scope, home.body, frame.site(node), home.this, dict(home.locals))
@@ -334,6 +345,10 @@ def lose_all(frame: Frame, values: Iterable[Term], node: n.Node) -> None:
     """Hand objects to code that is out of sight."""
     for value in values:
         if isinstance(value, Object) and value.closure:
-            _run_closure(frame, value.closure, [], node)  # taken to run once, there and then
+            value.closure.escapes = True
+            guess = frame.guess(node, "a lambda is handed to code that is not followed")
+            frame.graph.tail, unused = frame.graph.fork(None, guess=guess)
+            _run_closure(frame, value.closure, [], node)
+            frame.graph.join([frame.graph.tail, unused])
         elif isinstance(value, Object) and not value.is_scalar:
             frame.graph.add(Lose(value, frame.site(node)))

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ascendlint.flow import calls, expressions, variables
+from msgspec.structs import replace
+
+from ascendlint.finding import Unresolved
+from ascendlint.flow import calls, expressions, gaps, variables
 from ascendlint.flow.frame import Frame
+from ascendlint.flow.graph import Step
 from ascendlint.flow.objects import Object
 from ascendlint.flow.terms import Term
 from ascendlint.project.overloads import Callee, constructors, overloads
@@ -26,15 +30,15 @@ def construct(frame: Frame, made: Object, arguments: list[Term], node: n.Node) -
         if type.inside
         for found in type.inside.member(type.name)
     )
-    for type in _each_of(frame, made.types if acts else made.types[:1]):
+    for type in _each_of(frame, made.types if acts else made.types[:1], node):
         _construct_as(frame, made, type, arguments, node)
 
 
-def _each_of(frame: Frame, types: Sequence[Type]) -> Iterator[Type]:
+def _each_of(frame: Frame, types: Sequence[Type], node: n.Node) -> Iterator[Type]:
     """Give each type that an object may have a branch of its own."""
     graph, ends = frame.graph, []
     for type in types[:-1]:
-        graph.tail, rest = graph.fork(expressions.all_hold(frame, type.when) if type.when else None)
+        graph.tail, rest = fork_on_type(frame, type, node)
         yield type
         ends.append(graph.tail)
         graph.tail = rest
@@ -43,9 +47,23 @@ def _each_of(frame: Frame, types: Sequence[Type]) -> Iterator[Type]:
         graph.join([*ends, graph.tail])
 
 
+def fork_on_type(frame: Frame, type: Type, node: n.Node) -> tuple[Step, Step]:
+    """Where to go on if an object has this one of its types, and if not."""
+    condition = expressions.all_hold(frame, type.when) if type.when else None
+    return frame.graph.fork(condition, guess=guess_of_type(frame, type, node))
+
+
+def guess_of_type(frame: Frame, type: Type, node: n.Node) -> Unresolved | None:
+    if type.when and not any(guard.is_guess for guard in type.when):
+        return None  # the build chooses
+    return frame.guess(node, f"it is not known which definition of `{type.name}` is meant")
+
+
 def _construct_as(
     frame: Frame, made: Object, type: Type, arguments: list[Term], node: n.Node
 ) -> None:
+    if not frame.protocol.is_type(type):
+        gaps.leave_out_lifetime(frame, made, type, node)
     if not type.definition or not type.inside or frame.protocol.is_type(type):
         calls.lose_all(frame, arguments, node)
         return
@@ -76,7 +94,7 @@ def needs_destroying(frame: Frame, made: Object) -> bool:
 
 
 def destroy(frame: Frame, made: Object, node: n.Node, depth: int = 0) -> None:
-    for type in _each_of(frame, made.types):
+    for type in _each_of(frame, made.types, node):
         _destroy_as(frame, made, type, node, depth, set())
 
 
@@ -143,7 +161,8 @@ def construct_parts(
 
     def values(text: str) -> list[Term]:
         parts = split_arguments(frame.scope.unit.expand(text, frame.scope.path, frame.scope.offset))
-        return [expressions.evaluate(reader, parse_expression(part)) for part in parts]
+        readers = (replace(reader, source=part) for part in parts)
+        return [expressions.evaluate(each, parse_expression(each.source)) for each in readers]
 
     for base in inside.bases:
         texts = [

@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from ascendlint.finding import Note
-from ascendlint.flow.graph import Site, Step, Test
+from ascendlint.flow.graph import Site, Step, Test, Turn
 from ascendlint.flow.states import S, Solution
 from ascendlint.syntax import nodes as n
 
 MAX_DETOURS = 3
-
-Turn = tuple[Site, bool]  # a test, and its outcome
 
 
 def detours(

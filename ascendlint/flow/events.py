@@ -1,16 +1,19 @@
 """Pair each `SetFlag` with a `WaitFlag` of the same event and id."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 
 import msgspec
 from msgspec.structs import replace
 
 from ascendlint.closure import closure
+from ascendlint.finding import Unresolved
 from ascendlint.flow.bdd import TooComplex
 from ascendlint.flow.event_ids import MAX_IDS, EventIds, Id, event_of
+from ascendlint.flow.folds import is_folded
 from ascendlint.flow.graph import Call, Step
 from ascendlint.flow.reaching import may_run
 from ascendlint.flow.resources import SET_FLAGS, WAIT_FLAGS
@@ -19,18 +22,12 @@ from ascendlint.flow.slicing import Slice
 from ascendlint.flow.states import Solution
 from ascendlint.flow.tally import Balance, Imbalance, Tally
 from ascendlint.flow.terms import objects_in
-from ascendlint.flow.unseen import (
-    is_folded,
-    is_guarded_by_element,
-    may_hide_calls,
-    may_lack_code,
-    unfollowed_words,
-)
 
 MAX_FAULTS = 4  # of one lane
 MAX_SEARCHED_STEPS = 300  # in a larger root, guards are followed only to clear a suspicion
 MAX_REFINED_STEPS = 6_000
 
+_EVENT = re.compile(r"(?:PIPE|MTE\d|FIX|[MSV])_(?:MTE\d|FIX|[MSV])")
 _PING_PONG = 2  # ids
 _PRIMED_BY_PIPE = {"M_MTE1": 3}  # `TPipe` sets this many ids when it is made, and waits at its end
 
@@ -90,21 +87,19 @@ class Unpaired(msgspec.Struct, frozen=True):
     is_refined: bool  # false if the guards, which might clear it, could not be followed
     root: Root
 
-    @property
-    def is_certain(self) -> bool:
-        """Whether every run through the call fails, whatever the code out of sight does."""
-        is_seen = self.root.is_entry and self.is_refined and not may_lack_code(self.root)
-        is_plain = is_seen and self.imbalance.is_plain and not self.may_coincide
-        return is_plain and not (may_hide_calls(self.root) or is_guarded_by_element(self.flag.call))
+    def unresolved(self) -> Iterator[Unresolved]:
+        root, call, fork = self.root, self.flag.call, self.imbalance.fork
+        if fork and (guess := root.guesses.at(*fork)):
+            yield replace(guess, hides_code=True)
+        yield from root.guesses.steering([call])
+        names_partner = partial(self._names_other_half, sets=SET_FLAGS, waits=WAIT_FLAGS)
+        yield from root.omissions.bearing_on(call, names_partner, later=self.flag.change > 0)
+        if self._may_pair_uncounted():
+            reason = "its other half may be in a fold expression, or an inner call of the SDK"
+            yield Unresolved(call.site.place, reason, hides_code=True)
+        yield from root.omissions.at_large(call)
 
-    @property
-    def may_pair_unfollowed(self) -> bool:
-        """Whether a call that is not followed may lead to the other half."""
-        return self._names_other_half(unfollowed_words(self.root), SET_FLAGS, WAIT_FLAGS)
-
-    @property
-    def may_pair_uncounted(self) -> bool:
-        """Whether the other half may be an inner call of the SDK, or in a fold expression."""
+    def _may_pair_uncounted(self) -> bool:
         unit, flag = self.root.frame.scope.unit, self.flag
         reached = closure([flag.call.site.root], unit.calls.callees)
         words = frozenset[str]().union(*map(unit.words, reached))
@@ -117,9 +112,12 @@ class Unpaired(msgspec.Struct, frozen=True):
     def _names_other_half(
         self, words: frozenset[str], sets: tuple[str, ...], waits: tuple[str, ...]
     ) -> bool:
+        """Code that names no event gets one as an argument."""
         event = self.flag.event
         has_event = event in words or all(f"PIPE_{pipe}" in words for pipe in event.split("_"))
-        return has_event and not words.isdisjoint(waits if self.flag.change > 0 else sets)
+        is_generic = not any(map(_EVENT.fullmatch, words))
+        has_call = not words.isdisjoint(waits if self.flag.change > 0 else sets)
+        return has_call and (has_event or is_generic)
 
     @property
     def may_coincide(self) -> bool:

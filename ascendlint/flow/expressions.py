@@ -6,8 +6,9 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from ascendlint.flow import calls, variables, widths
-from ascendlint.flow.frame import Closure, Frame
+from ascendlint.finding import Unresolved
+from ascendlint.flow import calls, gaps, variables, widths
+from ascendlint.flow.frame import Frame
 from ascendlint.flow.graph import Step, Store
 from ascendlint.flow.objects import Object, integer_of
 from ascendlint.flow.terms import Operation, Term, combine, negation, wrapped
@@ -54,6 +55,8 @@ def evaluate(frame: Frame, expression: n.Expression, used: bool = True) -> Term:
             return evaluate(frame, only)
         case n.Braces(items=parts) | n.Unknown(parts=parts):
             calls.lose_all(frame, [evaluate(frame, part) for part in parts], expression)
+            if isinstance(expression, n.Braces) and expression.type:
+                gaps.leave_out_temporary(frame, frame.scope.types(expression.type), expression)
         case n.BuildCondition(text=text):
             return evaluate(frame, parse_expression(text))
         case n.SizeOf(operand=operand):
@@ -61,7 +64,7 @@ def evaluate(frame: Frame, expression: n.Expression, used: bool = True) -> Term:
             name = sized.name if sized and sized.name.startswith("DTYPE_") else operand
             return number(frame.scope.leaf(expression)) or Operation(f"sizeof({name})")
         case n.Lambda():
-            return Object("lambda", closure=Closure(expression, frame))
+            return Object("lambda", closure=gaps.closure_of(frame, expression))
     return None
 
 
@@ -173,8 +176,10 @@ def _choose(
     return merge(frame, outcomes, condition)
 
 
-def merge(frame: Frame, outcomes: list[tuple[Step, Term]], node: n.Node) -> Term:
-    """Join paths that each bring a value."""
+def merge(
+    frame: Frame, outcomes: list[tuple[Step, Term]], node: n.Node, guess: Unresolved | None = None
+) -> Term:
+    """Join paths that each bring a value. A `guess` says that only one of them is real."""
     graph = frame.graph
     type = widths.shared_type([value for _, value in outcomes]) if outcomes else None
     outcomes = [(end, widths.convert(value, type)) for end, value in outcomes]
@@ -183,8 +188,9 @@ def merge(frame: Frame, outcomes: list[tuple[Step, Term]], node: n.Node) -> Term
         graph.join(end for end, _ in outcomes)
         return values[0] if values else None
     # Which of several objects it is cannot be told, so none of them is followed any further.
-    objects = [value for value in values if isinstance(value, Object) and frame.tracks(value)]
+    objects = [v for v in values if isinstance(v, Object) and (v.closure or frame.tracks(v))]
     result = Object("result", objects[0].types if objects else (), lost=True, deduced=type)
+    result.guess = guess if any(isinstance(value, int) for value in values) else None
     ends = []
     for graph.tail, value in outcomes:
         graph.add(Store(result, widths.bare(value)))

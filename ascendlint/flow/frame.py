@@ -9,8 +9,8 @@ from contextlib import contextmanager
 import msgspec
 
 from ascendlint.errors import Unanalysable
-from ascendlint.finding import Skip
-from ascendlint.flow.graph import Act, Graph, Region, Site, Step
+from ascendlint.finding import Skip, Unresolved
+from ascendlint.flow.graph import Act, Gap, Graph, Region, Site, Step
 from ascendlint.flow.objects import Object
 from ascendlint.flow.protocol import Protocol
 from ascendlint.flow.terms import Term
@@ -31,6 +31,9 @@ class Context:
         self.calls = unit.calls
         self.relevant = self.calls.leading_to({*protocol.words, *evidence})
         self.has_destructors = any(each.name.startswith("~") for each in self.relevant)
+        self.acting_classes = {  # by their constructors or destructors
+            each.class_name for each in self.relevant if each.name.lstrip("~") == each.class_name
+        }
         self.reached: set[Function] = set()
         self.skipped: set[Skip] = set()
         self.constructed: set[Class] = set()
@@ -82,9 +85,8 @@ class Run(msgspec.Struct):
     calls: dict[object, Activation] = {}
     active: list[object] = []  # lambdas and classes being entered
     results_end_loop: bool = False  # whether a call's result may be what ends the innermost loop
-    unfollowed: set[str] = set()  # the names of calls with no body to inline
-    # The type and name of each method that is out of sight, and is not called for its result.
-    unseen_methods: set[tuple[str, str]] = set()
+    inlined: set[Function] = set()
+    closures: dict[Gap, Closure] = {}  # each lambda, by the gap that it may leave
     defaults: dict[Object, Term] = {}  # of the root's own parameters
     repeats: Counter[object] = msgspec.field(default_factory=Counter)
 
@@ -114,6 +116,14 @@ class Closure(msgspec.Struct):
 
     code: n.Lambda
     frame: Frame
+    has_run: bool = False
+    is_wrapped: bool = False  # an object of some class holds it
+    escapes: bool = False  # into a member, a global or code that is not followed
+
+    @property
+    def is_followed(self) -> bool:
+        """Whether the graph has every call of it."""
+        return not self.escapes and (self.has_run or not self.is_wrapped)
 
 
 class Frame(msgspec.Struct, dict=True):
@@ -124,6 +134,7 @@ class Frame(msgspec.Struct, dict=True):
     this: Object | None = None
     locals: dict[str, Term] = {}
     outer_locals: dict[str, Term] = {}  # as the innermost block began
+    source: str = ""  # with no body, the text that is read
 
     def __post_init__(self) -> None:
         self.graph, self.protocol = self.run.graph, self.run.context.protocol
@@ -135,6 +146,10 @@ class Frame(msgspec.Struct, dict=True):
 
     def site(self, node: n.Node) -> Site | None:
         return Site(self.body, node, self.caller) if self.body else self.caller
+
+    def guess(self, node: n.Node, reason: str) -> Unresolved | None:
+        site = self.site(node)
+        return Unresolved(site.place, reason) if site else None
 
     def tracks(self, subject: Object) -> bool:
         """Whether an object is, or may hold, one that the protocol is about."""

@@ -8,7 +8,7 @@ from itertools import pairwise
 import msgspec
 
 from ascendlint.errors import Unanalysable
-from ascendlint.finding import Note, Skip
+from ascendlint.finding import Note, Skip, Unresolved
 from ascendlint.flow.objects import Object
 from ascendlint.flow.terms import Term
 from ascendlint.project.bodies import Body
@@ -73,6 +73,9 @@ class Site(msgspec.Struct, frozen=True, cache_hash=True):
         return self.chain[0].body.function
 
 
+Turn = tuple[Site, bool]  # a test, and its outcome
+
+
 class Step(msgspec.Struct, eq=False, kw_only=True):
     """A node of the graph. This plain kind does nothing."""
 
@@ -134,6 +137,7 @@ class Test(Step):
 
     condition: Term
     site: Site | None
+    guess: Unresolved | None = None  # if it only stands for a choice that the compiler makes
 
 
 class Assume(Test):
@@ -152,6 +156,16 @@ class Clobber(Step):
     function: Function
     assigned_by: Callable[[Function], frozenset[str]]  # the names that it assigns
     site: Site | None = None
+
+
+class Gap(Step):
+    """Code that the graph leaves out."""
+
+    unresolved: Unresolved
+    words: frozenset[str] | None = None  # those that it mentions; None if it is out of sight
+    is_call: bool = False  # of a function, which can reach only globals and what it is given
+    receiver: Object | None = None
+    lasts: bool = False  # it may also run at any later time
 
 
 class Graph:
@@ -183,13 +197,15 @@ class Graph:
         if whole is not subject:
             self.acted_in.update(type.definition for type in whole.types)
 
-    def fork(self, condition: Term, site: Site | None = None) -> tuple[Step, Step]:
+    def fork(
+        self, condition: Term, site: Site | None = None, guess: Unresolved | None = None
+    ) -> tuple[Step, Step]:
         """Where to go on if the condition holds, and if not."""
         sides = Step(), Step()
         if isinstance(condition, int):
             self.tail.next.append(sides[not condition])
         else:
-            self.add(Test(condition, site))
+            self.add(Test(condition, site, guess))
             self.tail.next += sides
         return sides
 

@@ -23,6 +23,46 @@ def role_of(test: Test) -> Role:
     return _role_in(test.site.body.block, test.site.node)
 
 
+def side_that_idles(test: Test) -> int | None:
+    """The side that does nothing: it returns at once, or passes by an `if` with no `else`."""
+    for chain in _chains_of(test):
+        match chain.branches:
+            case [n.Branch(body=n.Block(statements=[n.Return()]), condition=condition), *_]:
+                return int(_is_negated(condition))
+            case [n.Branch(condition=condition)]:
+                return int(not _is_negated(condition))
+    return None
+
+
+def _is_negated(condition: n.Expression | None) -> bool:
+    """A leading `!` swaps the sides, and is no part of the test."""
+    is_not = isinstance(condition, n.Unary) and condition.operator == "!"
+    return isinstance(condition, n.Unary) and is_not and not _is_negated(condition.operand)
+
+
+def reads_own_array(test: Test) -> bool:
+    """Whether an `if` tests an element of the kernel's own array, whose values are not followed."""
+    parts = n.walk(test.site.node) if test.site and _chains_of(test) else ()
+    return any(isinstance(part, n.Index) and _is_variable(part.owner) for part in parts)
+
+
+def _is_variable(array: n.Expression) -> bool:
+    if isinstance(array, n.Member):
+        return isinstance(array.owner, n.Name) and array.owner.plain == "this"
+    return isinstance(array, n.Name)
+
+
+def _chains_of(test: Test) -> list[n.If]:
+    """The `if` that a test belongs to, if any."""
+    site = test.site
+    return [
+        chain
+        for chain in (_branching(site.body.block) if site else ())
+        if site and isinstance(chain, n.If)
+        if any(each.condition and _is_within(site.node, each.condition) for each in chain.branches)
+    ]
+
+
 @lru_cache(maxsize=1 << 8)
 def _branching(body: n.Block) -> list[n.Node]:
     return [node for node in n.walk(body) if type(node) in (n.Loop, n.If, n.Switch)]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from ascendlint.finding import Unresolved
 from ascendlint.project.members import storage_name
 from ascendlint.project.scope import Found, Type
 from ascendlint.source import Place
@@ -41,6 +42,7 @@ class Object(msgspec.Struct, eq=False):
     left_out: bool = False  # other objects of its class stand for it, and its methods are not run
     index: Term = None  # which element of its parent it is
     made_by: Call | None = None  # if it is what a recorded call returns
+    guess: Unresolved | None = None  # if which constant it holds depends on that
     members: dict[str, Object] = {}
     uses: frozenset[str] = frozenset()  # the methods called on it, and members assigned
 

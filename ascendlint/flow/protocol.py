@@ -8,6 +8,7 @@ from functools import cached_property
 import msgspec
 from msgspec.structs import replace
 
+from ascendlint.finding import Unresolved
 from ascendlint.flow.graph import Act, Call
 from ascendlint.flow.objects import Object
 from ascendlint.flow.terms import Term
@@ -15,6 +16,7 @@ from ascendlint.flow.trace import Trace
 from ascendlint.project.meanings import with_bases
 from ascendlint.project.scope import Type
 from ascendlint.project.sdk_classes import SDK_CLASSES
+from ascendlint.source import Place
 
 ANY = "*"
 LOST = "lost"  # the state of an object after code that is out of sight had it
@@ -26,6 +28,11 @@ class Sight(Enum):
     TYPE = auto()
     SOME_BUILDS = auto()  # its type is one of several
     USE = auto()  # its type is out of sight
+
+    def unresolved(self, subject: Object, place: Place) -> list[Unresolved]:
+        state = "is out of sight" if self is Sight.USE else "is one of several"
+        reason = f"the type of `{subject.base.name}` {state}"
+        return [] if self is Sight.TYPE else [Unresolved(subject.declared or place, reason)]
 
 
 class Effect(msgspec.Struct, frozen=True):
@@ -99,6 +106,13 @@ class Protocol(msgspec.Struct, frozen=True, dict=True):
     def words(self) -> frozenset[str]:
         """A function that mentions none of these cannot act on an object itself."""
         return frozenset([*map(word_of, self.actions), *self.readers]).difference(self.incidental)
+
+    @cached_property
+    def mending_words(self) -> frozenset[str]:
+        """Code that mentions none of these cannot take an object out of a bad state."""
+        bad = {state for state, _ in self.forbids}
+        actions = (action for (_, action), to in self.moves.items() if to not in bad)
+        return frozenset([*map(word_of, actions), *self.readers])
 
     @cached_property
     def suspect_words(self) -> frozenset[str]:

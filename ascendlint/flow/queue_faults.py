@@ -2,32 +2,25 @@
 
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
+from functools import partial
 from math import prod
 
 import msgspec
 from msgspec.structs import replace
 
-from ascendlint.finding import Skip
+from ascendlint.finding import Skip, Unresolved
 from ascendlint.flow.bdd import TooComplex
-from ascendlint.flow.detours import Turn
-from ascendlint.flow.graph import Call, Site, Step
-from ascendlint.flow.queue_doubts import (
-    has_calls_left_out,
-    is_beyond_doubt,
-    is_for_another_variant,
-    is_up_to_host,
-    may_be_clamped,
-)
+from ascendlint.flow.graph import Call, Site, Step, Turn
 from ascendlint.flow.queue_machine import Kind, QueueMachine, Slip
 from ascendlint.flow.queue_paths import Paths, loops_of
+from ascendlint.flow.queue_severity import is_fatal, may_be_clamped
+from ascendlint.flow.queue_unresolved import unresolved_setup, unresolved_slip
 from ascendlint.flow.queues import Queue, Queues
 from ascendlint.flow.reaching import MAX_STEPS_TO_CLEAR, is_reached
 from ascendlint.flow.roots import Root
 from ascendlint.flow.slicing import Slice
 from ascendlint.flow.states import Solution
 from ascendlint.flow.tensors import GIVES, Use
-
-_UP_TO_HOST = "goes wrong here only if the host picks a certain mode for a certain data type"
 
 
 class Fault(msgspec.Struct, frozen=True):
@@ -36,9 +29,10 @@ class Fault(msgspec.Struct, frozen=True):
     site: Site
     causes: tuple[Call, ...] = ()  # for a leak, the `AllocTensor` that it starves
     is_unavoidable: bool = True  # on every path through its place
-    is_certain: bool = True  # nothing that is out of sight could make it right
+    is_fatal: bool = True  # the counts are exact, and a device does not get away with it
     turn: Turn | None = None
     is_fragment: bool = False  # the queue's setup and the loop around the call are out of sight
+    unresolved: tuple[Unresolved, ...] = ()
 
 
 def queue_faults(queues: Queues, has_entry: bool) -> Iterator[Fault | Skip]:
@@ -51,10 +45,8 @@ def queue_faults(queues: Queues, has_entry: bool) -> Iterator[Fault | Skip]:
     outline = root.steps.keeping(steps)
     for queue in judged:
         for found in _Judge(queues, queue, outline, has_entry).verdicts():
-            if isinstance(found, Fault) and found.is_certain and found.is_unavoidable:
-                yield replace(
-                    found, is_certain=is_beyond_doubt(root, queue, found.kind, found.site)
-                )
+            if isinstance(found, Fault) and found.is_fatal and found.is_unavoidable:
+                yield replace(found, is_fatal=is_fatal(root, queue, found.kind, found.site))
             else:
                 yield found
 
@@ -101,10 +93,10 @@ class _Judge:
                 return
         try:
             if self._is_counted and (bare := self._without_buffers()):
-                if is_for_another_variant(self._root, queue, bare):
-                    yield self._skip(bare.site, "is not checked: only some variants set it up")
+                unresolved = tuple(unresolved_setup(self._root, queue, bare))
+                yield Fault(Kind.NO_BUFFERS, queue, bare.site, unresolved=unresolved)
+                if unresolved:
                     return
-                yield Fault(Kind.NO_BUFFERS, queue, bare.site)
             yield from self._follow()
         except TooComplex:
             yield self._skip(queue.calls[0].site, "is not checked: it has too many states")
@@ -158,26 +150,24 @@ class _Judge:
         for slip, turn in believed.items():
             is_unavoidable = paths.is_unavoidable(slip)
             turn = None if is_unavoidable else turn
-            is_certain = is_refined and self._is_counted
+            is_exact = is_refined and self._is_counted
+            unresolved = partial(unresolved_slip, root, queue, paths, slip)
             if slip.kind is Kind.LEAK:
                 assert isinstance(slip.step, Call)
-                is_certain &= not (may_repeat and slip.step.name == "DeQue")
-                for leak in self._leak(slip.step, starved, is_unavoidable, is_certain, turn):
-                    is_excused = not is_unavoidable and is_up_to_host(root, paths, slip)
-                    yield self._skip(leak.site, _UP_TO_HOST) if is_excused else leak
+                is_exact &= not (may_repeat and slip.step.name == "DeQue")
+                for leak in self._leak(slip.step, starved, is_unavoidable, is_exact, turn):
+                    yield replace(leak, unresolved=tuple(unresolved()))
             elif slip.kind not in sequels:
                 causes = tuple(c for c in (*queue.calls, *queue.elsewhere) if c in slip.causes)
                 site = self._site(slip)
-                if slip.kind in (Kind.EMPTY, Kind.OVERFLOW) and has_calls_left_out(root, queue):
-                    yield self._skip(site, "is not counted: an `#if` leaves out some of its calls")
-                    continue
                 if slip.kind in (Kind.EXHAUSTED, Kind.OVERFLOW) and _is_deeper(slip.step, causes):
                     # The host may pick few buffers just when a later loop makes no trip.
-                    is_certain = False
+                    is_exact = False
                     if self._has_roomier_twin():
                         yield self._skip(site, "is not checked: the host picks its buffer count")
                         continue
-                yield Fault(slip.kind, queue, site, causes, is_unavoidable, is_certain, turn)
+                fault = Fault(slip.kind, queue, site, causes, is_unavoidable, is_exact, turn)
+                yield replace(fault, unresolved=tuple(unresolved()))
         if paths.slips and not believed and not queue.blur:
             reason = "is not checked: its calls depend on guards that could not be related"
             yield self._skip(self._site(paths.slips[0]), reason)
@@ -196,7 +186,7 @@ class _Judge:
         call: Call,
         starved: list[Slip],
         is_unavoidable: bool,
-        is_certain: bool,
+        is_exact: bool,
         turn: Turn | None,
     ) -> Iterator[Fault]:
         if not self._root.is_entry and call.site.root.returns.split()[-1:] not in ([], ["void"]):
@@ -208,15 +198,15 @@ class _Judge:
             recurs = bool(call.nesting) and call.nesting[-1].is_loop
             recurs = recurs and not may_be_clamped(self._root, call.nesting[-1].trips)
             follows = any(set(each.nesting) <= set(call.nesting) for each in victims)
-            is_certain &= recurs or (follows and not loops_of(call))
+            is_exact &= recurs or (follows and not loops_of(call))
         elif victims and self._queue.blur and loops_of(call) and not is_kept:
-            is_certain = False
+            is_exact = False
         elif is_kept:
             return  # allocated once and kept
         else:
             victims = []
         causes = tuple(victims[:1])
-        leak = Fault(Kind.LEAK, self._queue, call.site, causes, is_unavoidable, is_certain, turn)
+        leak = Fault(Kind.LEAK, self._queue, call.site, causes, is_unavoidable, is_exact, turn)
         yield replace(leak, is_fragment=self._is_fragment)
 
     def _may_outrun_buffers(self, call: Call) -> bool:

@@ -8,8 +8,7 @@ probably impossible. What goes wrong only beyond such a side is not believed.
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from ascendlint.flow.detours import Turn
-from ascendlint.flow.graph import Call, Region, Step, Test
+from ascendlint.flow.graph import Call, Region, Step, Test, Turn
 from ascendlint.flow.guards import Role, role_of
 from ascendlint.flow.queue_machine import Holdings, Kind, Move, QueueMachine, Slip
 from ascendlint.flow.queues import Queue
@@ -60,16 +59,23 @@ class Paths:
                 found[slip] = None
         return found
 
-    def needs_turn(self, slip: Slip, is_wanted: Callable[[Test], bool]) -> bool:
-        """Whether every path to a slip, believed or not, takes one side of one of some tests."""
+    def needed_turns(
+        self, slip: Slip, is_wanted: Callable[[Test, int], object]
+    ) -> Iterator[tuple[Test, int]]:
+        """Of some sides of tests, those that every path to a slip takes, believed or not."""
 
         def is_needed(place: Node, side: int) -> bool:
             found = self._search(lambda t, s: s == side and bool(t.site and t.site.node is place))
             return all(slip != other for other, _ in found)
 
         tests = self._machine.outline.of_kind(Test)
-        places = dict.fromkeys(test.site.node for test in tests if test.site and is_wanted(test))
-        return any(is_needed(place, side) for place in places for side in (0, 1))
+        turns = {
+            (test.site.node, side): test
+            for test in tests
+            for side in (0, 1)
+            if test.site and is_wanted(test, side)
+        }
+        return ((test, side) for (place, side), test in turns.items() if is_needed(place, side))
 
     def _search(self, is_barred: Callable[[Test, int], bool]) -> Iterator[tuple[Slip, Turn | None]]:
         machine, graph = self._machine, self._solution.slice

@@ -1,12 +1,13 @@
 """One graph of each kernel build, shared by the rules about queues, events, atomics and copies."""
 
+import re
 from collections.abc import Iterator
 
 from ascendlint.finding import Skip
 from ascendlint.flow.frame import Context
 from ascendlint.flow.objects import Object
 from ascendlint.flow.protocol import Protocol, no_effect
-from ascendlint.flow.roots import Root, build_roots
+from ascendlint.flow.roots import Root, build_roots, left_out
 from ascendlint.project import Operator
 from ascendlint.project.memo import once
 from ascendlint.project.sdk_classes import (
@@ -63,9 +64,14 @@ def resource_roots(operator: Operator, *patterns: str) -> Iterator[tuple[Unit, R
     There are none if the run reports on nothing in those files or their includes.
     """
     paths = [p for p in operator.roots_mentioning(*patterns) if not operator.is_host_only(p)]
+
+    def is_wanted(words: frozenset[str]) -> bool:
+        return any(re.search(pattern, " ".join(words)) for pattern in patterns)
+
     for path in operator.if_reported(paths):
         for unit in operator.variants(path):
-            yield from ((unit, root) for root in unit_roots(unit))
+            roots = unit_roots(unit)
+            yield from ((unit, each) for each in (*roots, *left_out(unit, roots, is_wanted)))
 
 
 @once

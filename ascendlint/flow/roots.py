@@ -1,7 +1,7 @@
 """Where the analysis starts: kernel entries, and code whose caller is out of sight."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from operator import attrgetter
 
@@ -13,11 +13,14 @@ from ascendlint.flow import calls
 from ascendlint.flow.assignments import Assignments
 from ascendlint.flow.frame import Context, Frame, Run
 from ascendlint.flow.graph import Act, Create, Lose, Step, Test
+from ascendlint.flow.guesses import Guesses
 from ascendlint.flow.objects import Object
+from ascendlint.flow.omissions import Omissions, Wanted, unit_skips
 from ascendlint.flow.slicing import Slice
 from ascendlint.flow.trace import Trace
 from ascendlint.project.overloads import Callee, inherit_defaults
 from ascendlint.project.scope import Scope, Type
+from ascendlint.project.unit import Unit
 from ascendlint.syntax.declarations import Function
 from ascendlint.syntax.names import Segment
 
@@ -42,6 +45,16 @@ class Root(msgspec.Struct, dict=True):
     @cached_property
     def trace(self) -> Trace:
         return Trace(self.frame.graph, self.assignments)
+
+    @cached_property
+    def omissions(self) -> Omissions:
+        return Omissions(self.frame.run, self.steps)
+
+    @cached_property
+    def guesses(self) -> Guesses:
+        heads = (each.head for each in self.frame.run.inlined if each.is_entry)
+        is_generic = not self.is_entry or any("template" in head for head in heads)
+        return Guesses(self.steps, self.frame.graph.tail, self.trace, is_generic)
 
     @cached_property
     def outline(self) -> Slice:
@@ -72,6 +85,14 @@ def build_roots(context: Context) -> list[Root | Skip]:
         built.append(Skip(unit.root, 1, message, SkipKind.LIMIT))
     unit.all_lookups = spent
     return built
+
+
+def left_out(unit: Unit, roots: Sequence[Root | Skip], is_wanted: Wanted) -> Iterator[Skip]:
+    """The code that matters to a rule and that is in none of the graphs."""
+    yield from unit_skips(unit, is_wanted)
+    for root in roots:
+        if isinstance(root, Root):
+            yield from root.omissions.skips(is_wanted)
 
 
 def _roots(context: Context) -> Iterator[Root | Skip]:

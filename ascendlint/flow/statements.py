@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from msgspec.structs import replace
 
-from ascendlint.flow import construction, expressions, loops, sampling, variables, widths
+from ascendlint.flow import construction, expressions, gaps, loops, sampling, variables, widths
 from ascendlint.flow.frame import Frame
 from ascendlint.flow.graph import Region, Step
 from ascendlint.flow.objects import Object
@@ -44,6 +44,7 @@ class _Statements:
         match statement:
             case n.Evaluate():
                 expressions.evaluate(frame, statement.expression, used=False)
+                gaps.leave_out_macro(frame, statement.expression)
             case n.Declare():
                 variables.declare(frame, statement)
                 made = frame.locals[statement.name]
@@ -53,6 +54,8 @@ class _Statements:
                 self._block(statement)
             case n.DeclareAlias(name=name, type=aliased):
                 frame.scope = frame.scope.binding_of(name, Bound(aliased, frame.scope))
+            case n.DeclareClass():
+                gaps.leave_out(frame, statement, "a class inside a function is not followed")
             case n.If():
                 self._chain(statement)
             case n.Loop():

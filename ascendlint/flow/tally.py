@@ -10,8 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 import msgspec
 
 from ascendlint.closure import closure
-from ascendlint.flow.detours import Turn
-from ascendlint.flow.graph import Call, Step, Test
+from ascendlint.flow.graph import Call, Step, Test, Turn
 from ascendlint.flow.states import Solution
 from ascendlint.flow.terms import ON_CUBE_CORE, atoms_of
 
@@ -38,12 +37,17 @@ class Tally(msgspec.Struct, frozen=True):
 
 class Imbalance(msgspec.Struct, frozen=True):
     call: Call  # the wait that hangs, or the set that is left over
-    turn: Turn | None = None  # if only the paths that go this way fail
+    fork: tuple[Test, int] | None = None  # if only the paths that leave it by this side fail
     on_repeat: bool = False  # if only the paths that run a loop twice fail
 
     @property
+    def turn(self) -> Turn | None:
+        test, side = self.fork or (None, 0)
+        return (test.site, side == 0) if test and test.site else None
+
+    @property
     def is_plain(self) -> bool:
-        return not self.turn and not self.on_repeat
+        return not self.fork and not self.on_repeat
 
 
 class Balance:
@@ -77,23 +81,22 @@ class Balance:
         doomed = [point for call in self._calls for point in self._doomed(self._arrivals(call))]
         if call := self._culprit(doomed):
             yield Imbalance(call)
-        for test in self._steps.next:
-            if (
-                isinstance(test, Test)
-                and test.site
-                and _is_choice(test)
-                and self._balanced_at(test)
-            ):
-                for side, following in enumerate(self._steps.next[test]):
-                    points = [p for n in self._before[test] for p in self._after(test, side, n)]
-                    if following in self._ending and (call := self._culprit(self._doomed(points))):
-                        yield Imbalance(call, turn=(test.site, side == 0))
+        tests = self._steps.of_kind(Test)
+        yield from self._at_forks(test for test in tests if test.site and _is_choice(test))
         for repeated in self._calls:
             if any(region.is_loop for region in repeated.nesting) and not self._recurs(repeated):
                 later = closure(self._beyond(self._balanced_at(repeated)), self._next.__getitem__)
                 again = [point for point in later if point[0] is repeated]
                 if call := self._culprit(self._doomed(again)):
                     yield Imbalance(call, on_repeat=True)
+        yield from self._at_forks(test for test in tests if test.guess)
+
+    def _at_forks(self, tests: Iterable[Test]) -> Iterator[Imbalance]:
+        for test in filter(self._balanced_at, tests):
+            for side, following in enumerate(self._steps.next[test]):
+                points = [p for n in self._before[test] for p in self._after(test, side, n)]
+                if following in self._ending and (call := self._culprit(self._doomed(points))):
+                    yield Imbalance(call, fork=(test, side))
 
     def _recurs(self, call: Call) -> bool:
         """Whether a balanced path runs a call twice."""

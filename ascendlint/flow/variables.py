@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ascendlint.flow import calls, construction, expressions, sampling, widths
+from ascendlint.flow import calls, construction, expressions, gaps, sampling, widths
 from ascendlint.flow.frame import Frame
 from ascendlint.flow.graph import Act, Create, Store
 from ascendlint.flow.objects import Object, describe
@@ -21,9 +21,11 @@ def named(frame: Frame, name: n.Name) -> Term:
     is_bound, bound = frame.scope.binding(plain or "")
     if is_bound:
         return expressions.compile_time(frame, bound) if bound else symbol(f"<{plain}>")
-    found = [f for f in frame.scope.lookup(segments) if isinstance(f.declaration, Variable)]
-    if found:
+    candidates = frame.scope.lookup(segments)
+    if found := [f for f in candidates if isinstance(f.declaration, Variable)]:
         return _declared(frame, name, found)
+    if any(f.declaration in frame.run.context.relevant for f in candidates):
+        gaps.leave_out(frame, name, "calls through a function pointer are not followed")
     if value := frame.scope.leaf(name):
         return expressions.number(value)
     if not plain or plain.isupper() or plain.startswith("__") or plain == "g_coreType":
@@ -81,6 +83,11 @@ def declare(frame: Frame, declaration: n.Declare) -> None:
     frame.locals[name] = variable
     if not declaration.static and not (frame.body and frame.body.function.is_fragment):
         frame.graph.add(Create(variable))
+        for type in variable.types if "AscendC" not in declaration.type else ():
+            if not type.definition:
+                gaps.leave_out_lifetime(frame, variable, type, declaration)
+        if declaration.dimensions:
+            gaps.leave_out_temporary(frame, variable.types, declaration)
     if declaration.dimensions or sampling.leaves_out_object(frame, variable):
         fill(frame, variable, arguments)
         calls.lose_all(frame, arguments, declaration)
@@ -143,6 +150,9 @@ def initialise(
 
 def _bind(frame: Frame, variable: Object, target: Object, node: n.Node) -> None:
     earlier = variable.target
+    if closure := target.closure:
+        closure.escapes |= bool(variable.parent or variable.outside)
+        closure.is_wrapped |= not all(t.name == "auto" or t.is_open for t in variable.types)
     if earlier and earlier is not target and variable.bound_in is not frame.run.region:
         # It now points at one or the other, depending on the path.
         calls.lose_all(frame, [earlier, target], node)

@@ -37,6 +37,10 @@ class CallIndex:
         for function in unit.functions:
             self._named[function.name.lstrip("~")].append(function)  # a class names its destructor
 
+    def defines(self, name: str) -> bool:
+        """Whether some function or method of this name has a body."""
+        return name in self._named
+
     def _names_of_others(self, function: Function) -> set[str]:
         """The members that a function uses on objects other than `this`."""
         if function not in self._foreign:

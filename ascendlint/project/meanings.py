@@ -32,6 +32,7 @@ class Guard(msgspec.Struct, frozen=True):
 
     condition: Bound
     holds: bool
+    is_guess: bool = False  # it only stands for the choice of a specialisation
 
 
 class Type(msgspec.Struct, frozen=True, eq=False, dict=True):

@@ -77,9 +77,12 @@ def _fit(callee: Callee, given: Sequence[Sequence[Type]]) -> int:
     score = 0
     for parameter, types in zip(callee.function.parameters, given, strict=False):
         wanted = callee.scope.type(parameter.type)
-        if wanted and len(types) == 1 and not wanted.is_open:
-            if wanted.name == types[0].name:
-                score += 1
-            elif bool(wanted.builtin_size) != bool(types[0].builtin_size):
-                score -= 1
+        if not wanted or len(types) != 1:
+            continue
+        if wanted.is_open:  # a rival that names the same template may have other arguments
+            score += bool(types[0].arguments)
+        elif wanted.name == types[0].name:
+            score += 1
+        elif bool(wanted.builtin_size) != bool(types[0].builtin_size):
+            score -= 1
     return score

@@ -150,16 +150,13 @@ def _declared(candidates: Sequence[Found], arguments: tuple[Bound, ...]) -> list
     ]
     types: list[Type] = []
     undecided: tuple[Guard, ...] = ()
-    for found in named:
-        if found not in primaries and isinstance(found.declaration, Class):
-            inside, fits = _specialise(found.declaration, found.scope, arguments)
-            type = Type(found.declaration.name, found.declaration, arguments, inside)
-            if fits:
-                return [type]
-            if fits is None:
-                chosen = Bound(f"__specialisation_{found.declaration.start}", found.scope)
-                types.append(replace(type, when=(*undecided, Guard(chosen, True))))
-                undecided += (Guard(chosen, False),)
+    specialisations, is_specialised = _specialisations(named, arguments)
+    for found, type in specialisations:
+        if is_specialised and type is specialisations[-1][1]:
+            return [*types, type.only_if(undecided)]
+        chosen = _choice_of(found, arguments)
+        types.append(replace(type, when=(*undecided, Guard(chosen, True, is_guess=True))))
+        undecided += (Guard(chosen, False, is_guess=True),)
     for found in primaries:
         declaration = found.declaration
         when = undecided + (found.scope.guards_of(declaration) if len(primaries) > 1 else ())
@@ -171,6 +168,31 @@ def _declared(candidates: Sequence[Found], arguments: tuple[Bound, ...]) -> list
             types.append(Type(declaration.name, declaration, arguments, inside, when=when))
     # In `typedef struct X {...} X;` the alias only repeats the class.
     return [type for type in types if type.definition] if _is_c_style(primaries) else types
+
+
+def _specialisations(
+    named: Sequence[Found], arguments: tuple[Bound, ...]
+) -> tuple[list[tuple[Found, Type]], bool]:
+    """Those that the arguments may select, and whether they surely select one."""
+    possible, any_fits = [], False
+    for found in named:
+        definition = found.declaration
+        if isinstance(definition, Class) and definition.specialises is not None:
+            inside, fits = _specialise(definition, found.scope, arguments)
+            type = Type(definition.name, definition, arguments, inside)
+            if fits and not inside.bindings:  # no partial one can be a better match
+                return [(found, type)], True
+            if fits is not False:
+                possible.append((found, type))
+                any_fits |= bool(fits)
+    return possible, any_fits
+
+
+def _choice_of(specialisation: Found, arguments: tuple[Bound, ...]) -> Bound:
+    """A flag for whether these arguments select it. Other arguments choose on their own."""
+    declaration, scope = specialisation.declaration, specialisation.scope
+    spelled = " ".join(each.text for each in scope.origins(arguments))
+    return Bound(f"__specialisation_{declaration.start}_{spelled.encode().hex()}", scope)
 
 
 def _is_c_style(primaries: Sequence[Found]) -> bool:

@@ -5,7 +5,7 @@ from math import prod
 
 import msgspec
 
-from ascendlint.flow import Call, Object, Trace
+from ascendlint.flow import Call, Object, Root, Trace
 from ascendlint.flow.graph import Region
 from ascendlint.flow.terms import Term
 from ascendlint.project.chips import BLOCK_BYTES
@@ -25,13 +25,13 @@ class Size(msgspec.Struct, frozen=True):
 class Product:
     """The product that one call starts."""
 
-    def __init__(self, trace: Trace, start: Call, matmul: Object) -> None:
-        self.trace, self.start, self.matmul = trace, start, matmul
+    def __init__(self, root: Root, start: Call, matmul: Object) -> None:
+        self.root, self.trace, self.start, self.matmul = root, root.trace, start, matmul
         static = {static_shapes(type) for type in matmul.types}
         fixed = static.pop() if len(static) == 1 else StaticShapes()
         self.base, self.shape = fixed.base, fixed.single_core
         self.reshape: Call | None = None
-        if trace.calls_on(matmul, *RESHAPES):
+        if self.trace.calls_on(matmul, *RESHAPES):
             self.reshape = self.last(*RESHAPES)
             self.shape = self._shape_of(self.reshape) if self.reshape else None
 

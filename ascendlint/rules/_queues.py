@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from ascendlint.finding import Note, Skip
 from ascendlint.flow.detours import turn_notes
 from ascendlint.flow.queue_faults import Fault, queue_faults
 from ascendlint.flow.queue_setup import bare_scratch, crowded_positions, full_pipes, tightest_chip
+from ascendlint.flow.queue_unresolved import unresolved_fault
 from ascendlint.flow.queues import Queues
 from ascendlint.flow.resources import resource_roots
 from ascendlint.flow.roots import Root
@@ -32,10 +35,18 @@ def _judge(
         yield root
     else:
         queues = Queues(root)
-        yield from queue_faults(queues, has_entry)
-        yield from crowded_positions(queues, tightest_chip(operator, unit).event_ids)
-        yield from full_pipes(root, unit)
-        yield from bare_scratch(queues, unit)
+        for found in (
+            *queue_faults(queues, has_entry),
+            *crowded_positions(queues, tightest_chip(operator, unit).event_ids),
+            *full_pipes(root, unit),
+            *bare_scratch(queues, unit),
+        ):
+            yield found if isinstance(found, Skip) else _graded(root, found)
+
+
+def _graded(root: Root, fault: Fault) -> Fault:
+    unresolved = unresolved_fault(root, fault.queue, fault.kind, fault.site, fault.causes)
+    return replace(fault, unresolved=(*fault.unresolved, *unresolved))
 
 
 def story(fault: Fault, *events: Note) -> list[Note]:

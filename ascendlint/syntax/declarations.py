@@ -60,6 +60,10 @@ class Function(Declaration, kw_only=True):
         return self.qualifier[-1].name if self.qualifier else self.owner.name if self.owner else ""
 
     @property
+    def is_operator(self) -> bool:
+        return self.name.startswith("operator")
+
+    @property
     def is_constructor(self) -> bool:
         return bool(self.name) and self.name == self.class_name
 

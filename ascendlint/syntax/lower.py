@@ -19,6 +19,7 @@ from ascendlint.syntax.text import argument_ranges, blank_strings, skip_space, s
 _LONG_CHAIN = MAX_NESTING // 2  # operators in a row, as in `a + b + c`
 _HEAD = "void f(){"
 _CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
+_CLASSES = ("class_specifier", "struct_specifier", "union_specifier")
 _HINTS = ("likely", "unlikely", "LIKELY", "UNLIKELY", "__builtin_expect")
 _LITERALS = ("number_literal", "char_literal", "true", "false", "null", "string_literal")
 _OPERATIONS = ("binary_expression", "unary_expression", "pointer_expression", "cast_expression")
@@ -163,6 +164,9 @@ class _Lowering:
             raise Unanalysable(TOO_DEEP)
         lowered = self._statement_by_kind(node)
         self._depth -= 1
+        type = node.child_by_field_name("type") or node
+        if type.type in _CLASSES and type.child_by_field_name("body"):
+            lowered.insert(0, n.DeclareClass(*self._span(type)))
         return lowered
 
     def _statement_by_kind(self, node: Node) -> list[n.Statement]:

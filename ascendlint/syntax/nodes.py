@@ -148,6 +148,10 @@ class DeclareAlias(Statement):
     type: str
 
 
+class DeclareClass(Statement):
+    """A class that is defined inside a body. Its members are not read."""
+
+
 class Branch(Node):
     """One `if`, `else if` or `else` of a chain. It starts at its first keyword."""
 

@@ -100,6 +100,9 @@ class _Reader:
             names = re.findall(r"\w+", self._text(node.child_by_field_name("name")))
             inner = replace(context, namespace=(*context.namespace, *names))
             self.read_all(node.named_children[-1], inner)
+        elif kind == "friend_declaration":  # one with a body defines a function of the namespace
+            for function in filter(_function_body, node.named_children):
+                self._declarators(function, _Context(self.outline.declarations, context.namespace))
         elif kind in _TYPES:
             self._class(node, context)
         elif kind == "function_definition":
@@ -141,6 +144,8 @@ class _Reader:
                     node, common, declarator.parameters, base + declarator.marks, context
                 )
             else:
+                if common["name"].endswith(">"):  # it specialises a variable template
+                    common["name"] = common["name"].partition("<")[0].strip()
                 extra = child.next_named_sibling
                 bits = extra if extra and extra.type == "bitfield_clause" else None
                 value = declarator.value or _field_value(node, bits or child)
