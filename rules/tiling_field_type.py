@@ -17,7 +17,8 @@ is constructed: for a registered struct, that is while the library loads.
 | silent | The SDK's structs; a nested type whose header is out of sight. |
 
 An alias that the kernel declares too gives a warning, and so does a bare name that is declared
-nowhere in sight.
+nowhere in sight. An error becomes a warning if a header that is out of sight or the build may
+define the name, or if the field stands under an `#if` that the build decides.
 
 ## Fix
 
@@ -52,15 +53,18 @@ END_TILING_DATA_DEF;
 ```
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ascendlint.edits.field_type import retype
-from ascendlint.finding import Finding, Note, Rule, Severity, Skip
+from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
 from ascendlint.layout import Category, Field, FieldType, Form, macro_structs
+from ascendlint.layout.guesses import open_conditions, unseen_headers
 from ascendlint.layout.kernel_names import kernel_declares
 from ascendlint.layout.macro_structs import unread_parts
+from ascendlint.layout.registrations import generates_classes
 from ascendlint.layout.scalars import DOCUMENTED, documented_equal
+from ascendlint.layout.sides import kernels_of
 from ascendlint.project import Operator
 from ascendlint.syntax.names import parse_name
 from ascendlint.syntax.text import words
@@ -68,6 +72,7 @@ from ascendlint.syntax.text import words
 RULE = Rule("tiling-field-type")
 
 _HOST_SDK_TYPES = ("DataType", "Format", "Shape", "AscendString", "string")  # often unqualified
+_HOST_NAMESPACES = ("std", "ge", "gert", "platform_ascendc", "matmul_tiling")
 _AS_NESTED = "declare it with `TILING_DATA_FIELD_DEF_STRUCT`, one field for each struct"
 
 
@@ -75,6 +80,7 @@ class _Fault(NamedTuple):
     severity: Severity
     reason: str
     help: str
+    unresolved: Iterable[Unresolved] = ()
 
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:
@@ -95,7 +101,13 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
                         help=fault.help,
                         symbol=f"{struct.qualified_name}::{field.name}",
                         fix=retype(operator, field),
+                        unresolved=[*fault.unresolved, *_open_arms(field, fault)],
                     )
+
+
+def _open_arms(field: Field, fault: _Fault) -> list[Unresolved]:
+    is_error = fault.severity is Severity.ERROR
+    return open_conditions(field.place, field.conditions) if is_error else []
 
 
 def _fault(operator: Operator, field: Field) -> _Fault | None:
@@ -105,7 +117,9 @@ def _fault(operator: Operator, field: Field) -> _Fault | None:
     use_equal = f"use `{documented_equal(type)}`"
     if type.category is Category.DEVICE_NUMBER:
         return _error(
-            "which the host compiler does not know", "use `float`, and cast in the kernel"
+            "which the host compiler does not know",
+            "use `float`, and cast in the kernel",
+            unseen_headers(operator.unit(field.place.path, None), f"define `{type.name}`"),
         )
     if type.category is Category.POINTER:
         return _error(
@@ -123,24 +137,42 @@ def _fault(operator: Operator, field: Field) -> _Fault | None:
         )
     if "const" in words(type.spelling):
         return _error("so its setter does not compile", "remove the `const`")
-    return _name_fault(operator, type)
+    return _name_fault(operator, field)
 
 
-def _name_fault(operator: Operator, type: FieldType) -> _Fault | None:
+def _name_fault(operator: Operator, field: Field) -> _Fault | None:
     """A number under another name, or a name that is out of sight."""
+    type = field.type
     parsed = parse_name(type.spelling)
     *qualifier, name = [segment.name for segment in parsed.segments] if parsed else [type.spelling]
     if type.category is Category.NUMBER:
         help = f"use `{documented_equal(type)}`"
         if name != type.name and not kernel_declares(operator, name):
-            return _error("an alias that only the host has: the kernel gets the name as is", help)
+            reason = "an alias that only the host has: the kernel gets the name as is"
+            return _error(reason, help, _unless_pasted(operator, field))
     else:
         help = f"use one of {', '.join(DOCUMENTED)}"
         is_host_type = qualifier or name in _HOST_SDK_TYPES or (parsed and parsed.last.arguments)
         if is_host_type and not kernel_declares(operator, name):
-            return _error("a host type that the kernel does not have", help)
+            guesses = list(_unless_pasted(operator, field))
+            if name not in _HOST_SDK_TYPES and (qualifier or [""])[0] not in _HOST_NAMESPACES:
+                guesses.append(Unresolved(field.place, type.unknown))
+            return _error("a host type that the kernel does not have", help, guesses)
     reason = "which is not a documented field type: CANN 8.1 rejects it in a static-shape build"
     return _Fault(Severity.WARNING, reason, help)
+
+
+def _unless_pasted(operator: Operator, field: Field) -> Iterator[Unresolved]:
+    """Why the kernel may know the type's name after all, or never be given it."""
+    spelling = field.type.spelling
+    units = [unit for root in kernels_of(operator) for unit in operator.variants(root)]
+    for unit in units:
+        yield from unseen_headers(unit, f"declare `{spelling}`")
+    if units and not generates_classes(operator):
+        yield Unresolved(field.place, "the kernel registers a plain struct, and gets no class")
+    files = operator.unit(field.place.path, None).preprocessed.files.values()
+    if any(arm.is_default and spelling in words(arm.test) for file in files for arm in file.arms):
+        yield Unresolved(field.place, f"the build may define `{spelling}` for both sides")
 
 
 def _nested_fault(type: FieldType) -> _Fault | None:
@@ -164,5 +196,5 @@ def _nested_fault(type: FieldType) -> _Fault | None:
     )
 
 
-def _error(reason: str, help: str) -> _Fault:
-    return _Fault(Severity.ERROR, reason, help)
+def _error(reason: str, help: str, unresolved: Iterable[Unresolved] = ()) -> _Fault:
+    return _Fault(Severity.ERROR, reason, help, unresolved)

@@ -17,8 +17,16 @@ table too.
 | info | The copies are identical. They are harmless until one is edited. |
 | silent | Variants that are never built together. |
 
-Variants are the folders `archNN`, `experimental`, `examples` and `tests`, exclusive `#if` arms, and
-folders with a build of their own. Checking one file still compares it with the whole project.
+Variants are the folders `archNN`, `experimental`, `examples` and `tests`, exclusive `#if` arms,
+folders with a build of their own, and two folders that define the same operator. Checking one file
+still compares it with the whole project.
+
+## Limits
+
+Build files are not run. Two operators count as one build if a `CMakeLists.txt` stands at the top of
+their project, or if they are host files in sibling folders with no `OP_ADD`. Otherwise the clash is
+listed as skipped, and so it is if an `op_host` folder makes a library of its own, or no source
+includes one of the headers. Under an `#if` that the build decides, it is a warning at most.
 
 ## Bad
 
@@ -58,8 +66,9 @@ END_TILING_DATA_DEF;
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ascendlint.finding import Finding, Note, Rule, Severity, Skip
+from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
 from ascendlint.layout import Field, Form, Struct
+from ascendlint.layout.guesses import open_conditions
 from ascendlint.layout.namesakes import (
     built_together,
     first_difference,
@@ -68,6 +77,7 @@ from ascendlint.layout.namesakes import (
     of_one_operator,
     stands_for_sdk,
 )
+from ascendlint.layout.one_library import are_versions, why_maybe_apart
 from ascendlint.layout.sdk_structs import SDK_STRUCTS
 from ascendlint.project import Operator
 
@@ -81,6 +91,11 @@ class _Clash(NamedTuple):
     severity: Severity
     reason: str
     notes: Sequence[Note] = ()
+    unresolved: Sequence[Unresolved] = ()
+
+    @property
+    def is_hidden(self) -> bool:
+        return any(each.hides_code for each in self.unresolved)
 
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:
@@ -97,10 +112,12 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
 def _judge(operator: Operator, struct: Struct, structs: Sequence[Struct]) -> Finding | None:
     project = operator.project
     clashes = [
-        _clash(operator, struct, other)
+        _clash(operator, struct, other)._replace(unresolved=list(_guesses(operator, struct, other)))
         for other in structs
         if other is not struct and built_together(project, struct, other)
+        if not are_versions(project, struct, other)
     ]
+    clashes = [each for each in clashes if each.severity > Severity.INFO or not each.is_hidden]
     if struct.name in SDK_STRUCTS and not stands_for_sdk(project, struct):
         reason = (
             "is the name of an SDK struct: whichever is constructed first sets the size of both"
@@ -108,16 +125,25 @@ def _judge(operator: Operator, struct: Struct, structs: Sequence[Struct]) -> Fin
         clashes.append(_Clash(Severity.WARNING, reason))
     if not clashes:
         return None
-    clashes.sort(key=lambda clash: -clash.severity)
+    clashes.sort(key=lambda clash: (clash.is_hidden, -clash.severity, bool(clash.unresolved)))
     severity = clashes[0].severity
     return RULE.finding(
         severity,
         struct.place,
         f"`{struct.name}` {clashes[0].reason}",
-        notes=dict.fromkeys(note for clash in clashes for note in clash.notes),
+        notes=dict.fromkeys(note for each in clashes if not each.is_hidden for note in each.notes),
         help=_SHARE if severity is Severity.INFO else _RENAME,
         symbol=struct.qualified_name,
+        unresolved=clashes[0].unresolved,
     )
+
+
+def _guesses(operator: Operator, struct: Struct, other: Struct) -> Iterator[Unresolved]:
+    for reason in why_maybe_apart(operator.project, struct, other):
+        yield Unresolved(other.place, f"`{struct.name}` is defined twice, but {reason}", True)
+    for each in (struct, other) if first_difference(struct, other) else ():
+        yield from (Unresolved(gap.place, gap.reason) for gap in each.gaps)
+        yield from open_conditions(each.place, {c for f in each.fields for c in f.conditions})
 
 
 def _clash(operator: Operator, struct: Struct, other: Struct) -> _Clash:

@@ -8,14 +8,17 @@ which the host starts at a multiple of 8 and rounds up to one.
 
 A key gets its struct from `REGISTER_TILING_DATA_CLASS(Op_<key>, ...)`,
 `REGISTER_TILING_FOR_TILINGKEY` or `ASCENDC_TPL_TILING_STRUCT_SEL`, or else has the default. The
-build sizes the tiling data by these registrations. What the host really sends is the struct of a
-`SaveToBuffer` or a `GetTilingData<T>`, or the one that the raw buffer is cast to or copied from.
+build gives the host a buffer of the largest registered struct and 8 bytes more, and
+`GetTilingData<T>()` is null for a larger one. What the host really sends is the struct of a
+`SaveToBuffer` or a `GetTilingData<T>`, in a macro too, or the one that the raw buffer is cast to or
+copied from. Host code counts only for its own operator, and that of `archNN` only for that chip.
 
 | Severity | When |
 |---|---|
 | error | A field that the kernel uses is misread, whichever struct the host fills for the key. |
 | warning | The key is registered with another struct, so the fields or the size are wrong. |
-| info | The same, where the key has the default and no key is registered with what is read. |
+| warning | A plain struct that is read is over 8 bytes larger than any that is registered. |
+| info | Another struct is read, where the key has the default and no key has what is read. |
 | silent | The registration serves the same key in the kernel of another chip or data type. |
 | silent | The layouts agree on every field that is used: a base class, a faithful mirror. |
 
@@ -25,6 +28,10 @@ with no known type, even for a log, only the registrations are compared. Types t
 or depend on a template parameter are not compared, nor are the fields of the SDK's structs. Plain
 keys are followed one call away from their tests, and template keys through the `if` statements of
 the entry.
+
+An error becomes a warning if the host is not seen to set the key, if struct and key share only a
+file, if the build decides whether the read is compiled, or if the struct is handed on and another
+one has a field of the same name.
 
 ## Bad
 
@@ -61,7 +68,7 @@ extern "C" __global__ __aicore__ void scale(GM_ADDR x, GM_ADDR workspace, GM_ADD
 
 from collections.abc import Iterator, Sequence
 
-from ascendlint.finding import Finding, Note, Rule, Severity, Skip
+from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
 from ascendlint.layout.exchanges import Exchange, Named, exchanges
 from ascendlint.layout.misreads import Misread, first_misread
 from ascendlint.layout.wording import in_bytes
@@ -75,18 +82,26 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
     for exchange in exchanges(operator):
         if isinstance(exchange, Skip):
             yield exchange
-        elif found := _against_fills(exchange) or _against_registration(exchange):
+        elif found := _judged(exchange):
             key = found.place.path, found.symbol
             worst[key] = max(worst.get(key, found), found, key=lambda finding: finding.severity)
     yield from worst.values()
 
 
+def _judged(exchange: Exchange) -> Finding | None:
+    found = _against_fills(exchange) or _against_registration(exchange)
+    if found and found.severity > Severity.INFO:
+        return found
+    return _against_capacity(exchange) or found
+
+
 def _misread(exchange: Exchange, options: Sequence[Named], names_matter: bool) -> Misread | None:
     """How the first of the structs is misread, if they all are."""
-    found = [
-        first_misread(exchange.read, e.struct, exchange.is_used, names_matter) for e in options
-    ]
-    return found[0] if found and all(found) else None
+    for is_used in exchange.is_surely_used, exchange.is_used:
+        found = [first_misread(exchange.read, e.struct, is_used, names_matter) for e in options]
+        if found and all(found):
+            return found[0]
+    return None
 
 
 def _against_fills(exchange: Exchange) -> Finding | None:
@@ -99,6 +114,10 @@ def _against_fills(exchange: Exchange) -> Finding | None:
     other = "another " * (sent.struct.name == exchange.read.name)
     notes = [Note(sent.place, f"the host fills `{sent.struct.name}` here")]
     notes += [_registered_here(exchange)] if exchange.is_own and exchange.registered else []
+    guesses = [*exchange.unresolved, *exchange.unresolved_fills]
+    if not exchange.is_surely_used(misread.read.path):
+        reason = f"`{misread.read.name}` is known to be used by its name only"
+        guesses.append(Unresolved(misread.read.field.place, reason))
     return RULE.finding(
         Severity.ERROR,
         exchange.place,
@@ -106,6 +125,7 @@ def _against_fills(exchange: Exchange) -> Finding | None:
         notes=[*notes, *_fields(misread)],
         help=_help(exchange, sent),
         symbol=_symbol(exchange, sent),
+        unresolved=guesses,
     )
 
 
@@ -131,6 +151,24 @@ def _against_registration(exchange: Exchange) -> Finding | None:
         notes=notes,
         help=help,
         symbol=_symbol(exchange, sent),
+    )
+
+
+def _against_capacity(exchange: Exchange) -> Finding | None:
+    read, capacity = exchange.read, exchange.capacity
+    if capacity is None or (read.size or 0) <= capacity:
+        return None
+    if exchange.filled and all((each.struct.size or 0) <= capacity for each in exchange.filled):
+        return None  # the host sends a smaller struct, which has every field that is used
+    return RULE.finding(
+        Severity.WARNING,
+        exchange.place,
+        f"{_reads(exchange)}, which takes {in_bytes(read.size or 0)}, but the registered structs "
+        f"give the tiling buffer only {capacity}: the host has no room to fill it",
+        notes=[_registered_here(exchange)] if exchange.registered else [],
+        help=f"bind `{read.name}` to its keys, or make the largest struct the default",
+        symbol=f"{exchange.function}: {read.name} exceeds the buffer",
+        unresolved=exchange.unresolved,
     )
 
 

@@ -21,7 +21,6 @@ data is sized by the structs that are bound to some key.
 | error | A key expression is no expression. |
 | error | `GET_TILING_DATA` follows `REGISTER_NONE_TILING`, which makes it expand to nothing. |
 | warning | Two files of one build register a name with different structs. |
-| warning | A kernel names an unregistered struct under an open `#if`, or lacks a header. |
 | warning | The key of `Op_<key>` is not plain decimal. |
 | warning | The struct of `Op_<key>` is the default, which the build then defines twice. |
 | warning | A key expression has a name other than `TILING_KEY_VAR`, or no name at all. |
@@ -29,6 +28,10 @@ data is sized by the structs that are bound to some key.
 | warning | With template keys, a key expression is none, and nothing else binds its struct. |
 | warning | Nothing that may include `register/tilingdata_base.h` comes before the macros. |
 | info | With template keys, a struct is bound by a key expression alone, and so to no key. |
+
+An error becomes a warning under an `#if` that the build decides, where a header that is out of
+sight may hold the registration, and in a kernel file that no `OP_ADD` names or that is launched
+directly.
 
 A missing default is reported only where the operator's `OP_ADD` or its kernel is in sight. The
 namespace and the header are checked only in code that includes some header of the SDK, so a pasted

@@ -1,17 +1,19 @@
 """For each key that reaches a read of the tiling data: what is read, registered and filled."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
 import msgspec
 
-from ascendlint.finding import Skip
+from ascendlint.finding import Skip, Unresolved
 from ascendlint.keys.built import KEY_VARIABLE, keys_of
 from ascendlint.keys.dispatch import Dispatch
 from ascendlint.keys.template_keys import template_keys
 from ascendlint.keys.template_reach import TemplateReach, Test, tests_before
 from ascendlint.layout.fills import Fills, KeyPattern
+from ascendlint.layout.guesses import open_conditions, unless_built
 from ascendlint.layout.reads import Read, Use, reads_in
 from ascendlint.layout.records import Struct
 from ascendlint.layout.registrations import (
@@ -33,10 +35,12 @@ from ascendlint.project.memo import once
 from ascendlint.project.unit import Unit
 from ascendlint.source import Place
 from ascendlint.syntax.conditions import contradict
-from ascendlint.syntax.declarations import Function
+from ascendlint.syntax.declarations import Class, Function
 from ascendlint.syntax.nodes import Expression
+from ascendlint.syntax.text import IDENTIFIER
 
-_MEMBER = re.compile(r"(?:\.|->)\s*([A-Za-z_]\w*)")
+_SPARE_BYTES = 8
+_MEMBER = re.compile(r"(?:\.|->(?<!this->))\s*([A-Za-z_]\w*)")
 _POINTER_CAST = re.compile(r"__gm__\s+(?:const\s+)?([\w:]+)\s*\*\s*[>)]")
 
 
@@ -60,6 +64,15 @@ class Exchange(msgspec.Struct, frozen=True):
     is_known_to_host: bool  # the host knows the struct that is read, so it is no mirror
     fields: frozenset[str] | None  # those used on the spot; None if the struct is handed on
     members: frozenset[str]  # every name after a `.` or `->` in the kernel
+    shared_members: frozenset[str]  # the names that several structs of the kernel have
+    capacity: int | None  # of the buffer that the host is given, where the kernel's structs set it
+    unresolved: Sequence[Unresolved]  # whether the read runs
+    unresolved_fills: Sequence[Unresolved]  # whether `filled` goes with the key
+
+    def is_surely_used(self, path: Sequence[str]) -> bool:
+        """Away from the read, a field is known by its name only."""
+        is_on_the_spot = self.fields is not None
+        return self.is_used(path) and (is_on_the_spot or path[-1] not in self.shared_members)
 
     def is_used(self, path: Sequence[str]) -> bool:
         if self.fields is None:
@@ -139,14 +152,16 @@ class _Kernel:
             return
         (struct,), uses = structs, self._uses_by_key(read)
         known = {s.place for fill in self._fills.all for s in self._fills.structs(fill)}
+        is_sent_unseen = self._fills.is_declared_unfilled(struct)
         for key, fields in uses.items():
             registered = [
                 named for each in key.own or self._defaults for named in self._named(each)
             ]
             if self._host and any(self._serves_rival(each.struct, read) for each in registered):
                 registered = []
+            place, (filled, guesses) = read.body.place(read.node), self._sent_with(key.pattern)
             yield Exchange(
-                read.body.place(read.node),
+                place,
                 read.body.function.name,
                 struct,
                 read.spelling is None,
@@ -154,11 +169,55 @@ class _Kernel:
                 registered if key.pattern else (),
                 bool(key.own),
                 struct.name in self._keyed_names,
-                self._sent_with(key.pattern),
+                () if is_sent_unseen else filled,
                 struct.is_macro or struct.place in known,
                 None if None in fields else frozenset(filter(None, fields)),
                 self._members,
+                self._shared_members,
+                self._capacity,
+                list(self._guesses(read, key)),
+                [Unresolved(place, reason) for reason in guesses],
             )
+
+    def _guesses(self, read: Read, key: _Key) -> Iterator[Unresolved]:
+        place = read.body.place(read.node)
+        around = self._keys.conditions_around(read.body, read.node)
+        yield from open_conditions(place, (text for text in around if KEY_VARIABLE not in text))
+        yield from unless_built(self._operator, self._unit, place)
+        function, has_keys = read.body.function, self._keys.uses or self._keys.are_templates
+        if not key.pattern and (has_keys or not function.is_entry):
+            yield Unresolved(place, f"the keys that reach `{function.name}` are not followed")
+
+    @cached_property
+    def _capacity(self) -> int | None:
+        """The build takes the largest struct that is bound to a key, and adds a little."""
+        if not self._calls.defaults:
+            return None
+        bound = [self._named(call) for call in (*self._calls.defaults, *self._keyed_calls)]
+        sizes = [named.struct.size for each in bound for named in each]
+        if not all(bound) or None in sizes:
+            return None
+        return max(size or 0 for size in sizes) + _SPARE_BYTES
+
+    @cached_property
+    def _shared_members(self) -> frozenset[str]:
+        files = self._unit.preprocessed.files.values()
+        mentions = Counter(word for file in files for word in IDENTIFIER.findall(file.code))
+        names = Counter(
+            field.name
+            for file in files
+            for each in file.declarations
+            if isinstance(each, Class) and each.keyword == "struct" and mentions[each.name] > 1
+            for field in each.fields
+        )
+        generated = {n.struct.name: n.struct for each in self._host for n in self._named(each)}
+        default = {each.struct for each in self._host if each.key is None}
+        has_default = any(call.name == READ_DEFAULT for call in self._calls.reads)
+        for name, struct in generated.items():
+            is_read = mentions[name] or (has_default and name in default)
+            if is_read and not self._unit.named(name):
+                names.update(field.name for each in struct.with_nested() for field in each.fields)
+        return frozenset(name for name, count in names.items() if count > 1)
 
     def _serves_rival(self, struct: Struct, read: Read) -> bool:
         """The host has one table for all chips and data types, whose kernels may share a key."""
@@ -177,12 +236,16 @@ class _Kernel:
         return readers == {False}
 
     @cached_property
+    def _keyed_calls(self) -> Sequence[MacroCall]:
+        """Those that bind a struct to some keys."""
+        if self._calls.defaults and (keys := template_keys(self._unit)).selections:
+            return keys.structs
+        return self._calls.keyed
+
+    @cached_property
     def _keyed_names(self) -> set[str]:
         """Of the structs that are registered for some keys."""
-        binding = self._calls.keyed
-        if self._calls.defaults and (keys := template_keys(self._unit)).selections:
-            binding = keys.structs
-        names = {_bare(struct_text(call)) for call in binding}
+        names = {_bare(struct_text(call)) for call in self._keyed_calls}
         return names | {each.struct for each in self._host if each.key is not None}
 
     @cached_property
@@ -217,11 +280,11 @@ class _Kernel:
             structs = macro_structs_named(self._operator, source.struct, path)
         return [Named(struct, source.place) for struct in structs]
 
-    def _filled(self, key: KeyPattern | None) -> list[Named]:
-        fills = self._fills.sent_with(self._unit.root, key, self._keys.are_templates)
+    def _filled(self, key: KeyPattern | None) -> tuple[list[Named], Sequence[str]]:
+        fills, guesses = self._fills.sent_with(self._unit.root, key, self._keys.are_templates)
         if not all(map(self._fills.structs, fills)):
-            return []
-        return [Named(struct, fill.place) for fill in fills for struct in self._fills.structs(fill)]
+            return [], ()
+        return [Named(s, fill.place) for fill in fills for s in self._fills.structs(fill)], guesses
 
     def _uses_by_key(self, read: Read) -> dict[_Key, set[str | None]]:
         found: dict[_Key, set[str | None]] = {}

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import msgspec
 
@@ -12,9 +13,12 @@ from ascendlint.keys.host_keys import host_keys
 from ascendlint.keys.template_requests import REQUEST, requests_in
 from ascendlint.layout.records import Struct
 from ascendlint.layout.registrations import macro_structs_named
-from ascendlint.layout.sides import host_side
+from ascendlint.layout.sides import host_side, kernels_of
 from ascendlint.layout.tiling_uses import plain_structs_at
+from ascendlint.opdef.host_roles import HostRoles
 from ascendlint.project import Operator
+from ascendlint.project.chips import Chip, chip_of_folder
+from ascendlint.project.macro_calls import with_wrappers
 from ascendlint.source import Place
 from ascendlint.syntax.file import SourceFile
 from ascendlint.syntax.text import closing, closing_angle
@@ -22,6 +26,9 @@ from ascendlint.syntax.text import closing, closing_angle
 KeyPattern = tuple[frozenset[int] | None, ...]  # a plain key has one part; None is any value
 
 _LOOK_BACK = 200
+_NO_KEY: KeyPattern = (frozenset({0}),)
+_FILLERS = ("SaveToBuffer", "GetTilingData", "GetRawTilingData")
+_ARCH = re.compile(r"arch\d+")
 _FILLING = re.compile("TilingData|SaveToBuffer")
 _PLAIN = re.compile(r"GetTilingData\s*<")
 _SAVE = re.compile(r"SaveToBuffer\s*\(")
@@ -44,11 +51,22 @@ class Fill(msgspec.Struct, frozen=True):
     is_macro: bool = False
 
 
+class Sent(NamedTuple):
+    fills: Sequence[Fill]
+    guesses: Sequence[str] = ()  # why they may not go with the key
+
+
+class _Near(NamedTuple):
+    fills: Sequence[Fill]
+    is_sure: bool
+
+
 class Fills:
     def __init__(self, operator: Operator) -> None:
         self._operator = operator
         self._structs: dict[Fill, list[Struct]] = {}
-        self._setters: dict[tuple[str, bool], list[tuple[KeyPattern, Sequence[Fill]]]] = {}
+        self._setters: dict[tuple[str, bool], list[tuple[KeyPattern, _Near]]] = {}
+        self._served: dict[str, list[Fill]] = {}
 
     @cached_property
     def paths(self) -> list[str]:
@@ -59,10 +77,18 @@ class Fills:
 
     @cached_property
     def all(self) -> list[Fill]:
-        files = map(self._operator.project.file, self.paths)
-        return [
-            fill for file in files if _FILLING.search(file.source.text) for fill in self._in(file)
-        ]
+        files = list(map(self._operator.project.file, self.paths))
+        written = (f for file in files if _FILLING.search(file.source.text) for f in self._in(file))
+        macros = with_wrappers(_FILLERS, files)[len(_FILLERS) :]
+        return [*written, *(fill for file in files if macros for fill in self._made(file, macros))]
+
+    def is_declared_unfilled(self, struct: Struct) -> bool:
+        """Whether the host has an object of a struct, which code out of sight must then send."""
+        if any(each.name == struct.name for fill in self.all for each in self.structs(fill)):
+            return False
+        variable = re.compile(rf"\b{re.escape(struct.name)}\b[\s*&>]+\w+\s*[;=({{,)]")
+        files = map(self._operator.project.file, self._operator.host_files)
+        return any(variable.search(f.bare) for f in files if f.path != struct.place.path)
 
     def structs(self, fill: Fill) -> list[Struct]:
         """What it may send; nothing if that is not known."""
@@ -70,31 +96,98 @@ class Fills:
             self._structs[fill] = self._resolve(fill) if fill.spelling else []
         return self._structs[fill]
 
-    def sent_with(self, kernel: str, key: KeyPattern | None, is_template: bool) -> list[Fill]:
-        """All but those seen to go with other keys. Empty for a key that other code must set."""
-        is_one_struct = len({fill.spelling for fill in self.all}) < 2
-        if key is None or not self.all:
-            return self.all if is_one_struct else []
+    def sent_with(self, kernel: str, key: KeyPattern | None, is_template: bool) -> Sent:
+        """All but those seen to go with other keys. None for a key that other code must set."""
+        own = self._serving(kernel)
+        is_one_struct = len({fill.spelling for fill in own}) < 2
+        if key is None or not own:
+            return Sent(own if is_one_struct else [])
         if (kernel, is_template) not in self._setters:
             setters = self._requests if is_template else self._plain_keys(kernel)
-            self._setters[kernel, is_template] = [(k, self._beside(at)) for k, at in setters]
+            self._setters[kernel, is_template] = [
+                (pattern, self._beside(at, own))
+                for pattern, at in setters
+                if self._is_for_chip(at.path, kernel)
+            ]
         paired = self._setters[kernel, is_template]
-        matching = [fills or self.all for pattern, fills in paired if _overlap(pattern, key)]
+        matching = [(pattern, near) for pattern, near in paired if _overlap(pattern, key)]
+        guesses = []
+        is_set = any(any(pattern) for pattern, _ in matching) if paired else _overlap(_NO_KEY, key)
+        if not is_set:
+            guesses.append("the host is not seen to set this key")
         if is_one_struct:
-            return self.all if matching or not paired else []
-        wanted = {fill for fills in matching for fill in fills}
-        taken = {fill for _, fills in paired for fill in fills}
-        return [fill for fill in self.all if matching and (fill in wanted or fill not in taken)]
+            return Sent(own if matching or not paired else [], guesses)
+        wanted = {fill for _, near in matching for fill in near.fills or own}
+        others = {fill for _, near in paired for fill in near.fills} - wanted
+        if others and not all(near.is_sure for _, near in matching):
+            guesses.append("the struct is paired with the key only since one file has both")
+        return Sent([fill for fill in own if matching and fill not in others], guesses)
+
+    def _serving(self, kernel: str) -> list[Fill]:
+        """The fills of the host code for a kernel's operator and chips."""
+        if kernel not in self._served:
+            found = [fill for fill in self.all if self._is_for_chip(fill.place.path, kernel)]
+            own_chips = {self._chip_of(path) for path in self._operator.host_files}
+            has_own_host = own_chips.issuperset(self._operator.chips_of(kernel))
+            if has_own_host and not any(self._chip_of(fill.place.path) for fill in found):
+                found = []  # the chip's own host fills it through code that is out of sight
+            self._served[kernel] = [fill for fill in found if self._is_for_operator(fill, kernel)]
+        return self._served[kernel]
+
+    def _chip_of(self, path: str) -> Chip | None:
+        """By an `archNN` in its folder or its name."""
+        named = _ARCH.search(os.path.relpath(path, self._operator.project.folder_of(path)))
+        return chip_of_folder(named[0]) if named else None
+
+    def _is_for_chip(self, path: str, kernel: str) -> bool:
+        return self._chip_of(path) in (None, *self._operator.chips_of(kernel))
+
+    def _is_for_operator(self, fill: Fill, kernel: str) -> bool:
+        operator, path = self._operator, fill.place.path
+        if len({definition.type for definition in operator.definitions}) < 2:
+            return path == kernel or path not in kernels_of(operator)
+        function = operator.project.file(path).function_at(fill.offset)
+        served = self._roles.served_by(function) if function else []
+        return not served or any(each.type in served for each in operator.definitions_of(kernel))
+
+    @cached_property
+    def _roles(self) -> HostRoles:
+        return HostRoles(self._operator)
+
+    def _made(self, file: SourceFile, macros: Sequence[str]) -> Iterator[Fill]:
+        """The fills that the host's own macros expand to."""
+        names = [name for name in macros if name in file.source.text]
+        for match in re.finditer(rf"\b(?:{'|'.join(names)})\b\s*", file.bare) if names else ():
+            start, end = match.span()
+            end = (file.bare.startswith("(", end) and closing(file.bare, end)) or end
+            text = self._operator.unit(file.path, None).expand(
+                file.bare[start:end], file.path, start
+            )
+            found = list(self._typed(file, text, start))
+            for spelling, is_macro, _ in found:
+                yield Fill(file.place(start, end), start, spelling, is_macro)
+            if not found and (_BYTES.search(text) or "SetDataSize" not in text):
+                yield Fill(file.place(start, end), start, "")
+
+    def _typed(
+        self, file: SourceFile, code: str, call: int | None = None
+    ) -> Iterator[tuple[str, bool, tuple[int, int]]]:
+        """Each struct's name, whether the macros make it, and a span of `code`.
+
+        That is the file's own code, or what the macro at the offset `call` expands to.
+        """
+        for match in _PLAIN.finditer(code):
+            end = closing_angle(code, match.end() - 1) or match.end()
+            yield code[match.end() : end - 1], False, (match.start(), end)
+        for match in _SAVE.finditer(code):
+            receiver = _word_before(code, match.start(), r"\.|->")
+            for name in self._declared_types(file, receiver, call or match.start(), True) or [""]:
+                yield name, True, (match.start(), match.end() - 1)
 
     def _in(self, file: SourceFile) -> Iterator[Fill]:
         code = file.bare
-        for match in _PLAIN.finditer(code):
-            end = closing_angle(code, match.end() - 1) or match.end()
-            yield Fill(file.place(match.start(), end), match.start(), code[match.end() : end - 1])
-        for match in _SAVE.finditer(code):
-            receiver = _word_before(code, match.start(), r"\.|->")
-            for name in self._declared_types(file, receiver, match.start(), True) or [""]:
-                yield Fill(file.place(match.start(), match.end() - 1), match.start(), name, True)
+        for spelling, is_macro, span in self._typed(file, code):
+            yield Fill(file.place(*span), span[0], spelling, is_macro)
         raw = {_word_before(code, m.start(), r"=[^;=]*") for m in _RAW.finditer(code)} - {""}
         for match in _BYTES.finditer(code) if _RAW.search(code) else ():
             statement = code[code.rfind(";", 0, match.start()) + 1 : match.start()]
@@ -158,22 +251,27 @@ class Fills:
             for request in requests_in(operator.unit(root, None))
         ]
 
-    def _beside(self, setter: Place) -> Sequence[Fill]:
+    def _beside(self, setter: Place, fills: Sequence[Fill]) -> _Near:
         """The fills on the way to a key, or those of the one struct in its function or file."""
         file = self._operator.project.file(setter.path)
         offset = file.source.offset(setter.line, setter.column)
         function = file.function_at(offset)
         stem = os.path.splitext(setter.path)[0]
-        in_file = [fill for fill in self.all if os.path.splitext(fill.place.path)[0] == stem]
+        in_file = [fill for fill in fills if os.path.splitext(fill.place.path)[0] == stem]
         here = [fill for fill in in_file if fill.place.path == setter.path]
         in_function = [
             fill for fill in here if function and file.function_at(fill.offset) is function
         ]
         blocks = {fill: _block_around(file.bare, fill.offset) for fill in in_function}
         if starts := [block.start for block in blocks.values() if offset in block]:
-            return [fill for fill, block in blocks.items() if block.start == max(starts)]
+            return _Near([f for f, block in blocks.items() if block.start == max(starts)], True)
         near = in_function or in_file
-        return near if len({fill.spelling for fill in near}) == 1 else ()
+        if len({fill.spelling for fill in near}) != 1:
+            return _Near((), True)
+        # A tiling class sets its key in one method, and saves its struct in another.
+        users = (self._operator.project.file(f.place.path).function_at(f.offset) for f in near)
+        classes = {each.class_name if each else "" for each in (function, *users)}
+        return _Near(near, bool(in_function) or (len(classes) == 1 and "" not in classes))
 
 
 def _word_before(code: str, offset: int, between: str, word: str = r"\w+") -> str:

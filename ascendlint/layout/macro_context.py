@@ -31,6 +31,7 @@ def lacks_namespace(operator: Operator, struct: Struct) -> bool:
     texts = (file.uncommented for unit in units for file in unit.preprocessed.files.values())
     opens = re.compile(
         rf"{_USING.pattern}|using\s+(?:::)?optiling::|#\s*define.*namespace\s+optiling"
+        r"|namespace\s+optiling\s*\{[^}]*#\s*include"
     )
     is_in_sight = bool(units) and not any(unit.preprocessed.missing for unit in units)
     return is_in_sight and not any(map(opens.search, texts))

@@ -66,8 +66,8 @@ def first_misread(
     by_name = {slot.path: slot for slot in theirs}
     own_names = {slot.path for slot in own}
     for slot in (each for each in own if is_used(each.path)):
-        there = next((s for s in theirs if s.offset <= slot.offset < s.offset + s.size), None)
         meant = by_name.get(slot.path)
+        there = meant or next((s for s in theirs if 0 <= slot.offset - s.offset < s.size), None)
         if there and not meant and there.offset == slot.offset:
             is_renamed = not names_matter and there.path not in own_names
             meant = there if is_renamed or there.path[-1] == slot.path[-1] else None

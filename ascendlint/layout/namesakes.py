@@ -55,13 +55,13 @@ def of_one_operator(project: Project, first: Struct, second: Struct) -> bool:
         return False
     if one == other:
         return _arms(project, first.place) != _arms(project, second.place)
-    owners, other_owners = _registered_for(project, one), _registered_for(project, other)
+    owners, other_owners = registered_operators(project, one), registered_operators(project, other)
     if owners and other_owners:
         return not owners.isdisjoint(other_owners)
     return len({d.type for d in project.operator(project.folder_of(one)).definitions}) == 1
 
 
-def _registered_for(project: Project, path: str) -> set[str]:
+def registered_operators(project: Project, path: str) -> set[str]:
     """The operators that a file registers tiling data for."""
     return {re.sub(r"_\d+$", "", name) for name, _ in sent_structs(project.file(path))}
 

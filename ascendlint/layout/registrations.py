@@ -8,7 +8,7 @@ from ascendlint.closure import closure
 from ascendlint.keys.built import KEY_VARIABLE
 from ascendlint.layout.macro_structs import macro_structs
 from ascendlint.layout.records import Struct
-from ascendlint.layout.sides import host_side
+from ascendlint.layout.sides import host_side, kernels_of
 from ascendlint.project import Operator
 from ascendlint.project.macro_calls import MacroCall, macro_calls
 from ascendlint.project.memo import once
@@ -132,6 +132,12 @@ def kernel_calls(unit: Unit) -> KernelCalls:
         [call for call in calls if call.name in READS],
         any(conditions is not None for conditions in mentions),
     )
+
+
+def generates_classes(operator: Operator) -> bool:
+    """A kernel that registers plain structs makes the host's registrations idle."""
+    units = [unit for root in kernels_of(operator) for unit in operator.variants(root)]
+    return not units or any(kernel_calls(unit).uses_macro_structs for unit in units)
 
 
 def struct_text(call: MacroCall) -> str:

@@ -1,12 +1,13 @@
 """The host's half of `tiling-struct-registration`: macro structs."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 
 from ascendlint.closure import closure
-from ascendlint.finding import Finding, Note, Rule, Severity
-from ascendlint.layout import Form, macro_structs
+from ascendlint.finding import Finding, Note, Rule, Severity, Unresolved
+from ascendlint.layout import Form, Struct, macro_structs
 from ascendlint.layout.fills import Fills
+from ascendlint.layout.guesses import open_conditions, unless_built, unseen_headers
 from ascendlint.layout.macro_context import HEADER, lacks_header, lacks_namespace
 from ascendlint.layout.namesakes import built_together
 from ascendlint.layout.registrations import (
@@ -16,6 +17,7 @@ from ascendlint.layout.registrations import (
     READ_DEFAULT,
     REGISTER,
     Registration,
+    generates_classes,
     kernel_calls,
     macro_structs_named,
     operator_type,
@@ -24,6 +26,8 @@ from ascendlint.layout.registrations import (
 )
 from ascendlint.layout.sides import host_side, kernels_of
 from ascendlint.project import Operator
+from ascendlint.project.unit import Unit
+from ascendlint.source import Place
 
 
 def host_findings(rule: Rule, operator: Operator) -> Iterator[Finding]:
@@ -89,6 +93,7 @@ def _repeated(rule: Rule, operator: Operator, found: Sequence[Registration]) -> 
                 notes=[Note(first.place, f"first registered here, with `{first.struct}`")],
                 help="keep one, and register a struct for one key as `Op_<key>`",
                 symbol=f"{each.name} twice",
+                unresolved=open_conditions(each.place, first.conditions ^ each.conditions),
             )
             break
         earlier.append(each)
@@ -126,7 +131,24 @@ def _keyed(rule: Rule, operator: Operator, found: Sequence[Registration]) -> Ite
                 f"`{each.name}` has no default `{each.operator}`: the build makes no tiling class",
                 help=f"add `{REGISTER}({each.operator}, ...)`, or correct the operator's name",
                 symbol=f"{each.operator} default",
+                unresolved=_unless_complete(operator, each.place, each.conditions),
             )
+
+
+def _unless_complete(
+    operator: Operator, place: Place, conditions: Iterable[str]
+) -> Iterator[Unresolved]:
+    """Why a registration that a place in the host needs may not be missed."""
+    yield from open_conditions(place, conditions)
+    yield from unseen_headers(operator.unit(place.path, None), "register it")
+    for root in kernels_of(operator):
+        for unit in operator.variants(root):
+            yield from _unless_generated(operator, unit, place)
+
+
+def _unless_generated(operator: Operator, unit: Unit, place: Place) -> Iterator[Unresolved]:
+    yield from unless_built(operator, unit, place)
+    yield from unseen_headers(unit, "give the kernel a plain struct")
 
 
 def _is_whole(operator: Operator, registration: Registration) -> bool:
@@ -134,15 +156,9 @@ def _is_whole(operator: Operator, registration: Registration) -> bool:
     path = registration.place.path
     if path not in operator.files or not (operator.definitions or kernels_of(operator)):
         return False
-    if not _generates_classes(operator):
+    if not generates_classes(operator):
         return False
     return all(each.name != registration.operator for each in _around(operator, path))
-
-
-def _generates_classes(operator: Operator) -> bool:
-    """A kernel that registers plain structs makes the host's registrations idle."""
-    units = [unit for root in kernels_of(operator) for unit in operator.variants(root)]
-    return not units or any(kernel_calls(unit).uses_macro_structs for unit in units)
 
 
 def _around(operator: Operator, path: str) -> list[Registration]:
@@ -168,7 +184,7 @@ def _nested(rule: Rule, operator: Operator, found: Sequence[Registration]) -> It
         named = [each for each in found if each.name in names]
         for path in () if named else operator.project.files_defining(inner.name):
             named += [each for each in _around(operator, path) if each.name in names]
-        if any(each.struct == inner.name for each in named) or not _generates_classes(operator):
+        if any(each.struct == inner.name for each in named) or not generates_classes(operator):
             continue
         notes = [Note(each.place, f"`{each.name}` is given to `{each.struct}`") for each in named]
         yield rule.finding(
@@ -178,6 +194,7 @@ def _nested(rule: Rule, operator: Operator, found: Sequence[Registration]) -> It
             notes=[Note(inner.place, "defined here"), *notes],
             help=f"add `{REGISTER}({names[0]}, {inner.name})` after its definition",
             symbol=names[0],
+            unresolved=_unless_complete(operator, field.place, field.conditions),
         )
 
 
@@ -195,6 +212,11 @@ def _unregistered(
             calls = kernel_calls(unit)
             for read in calls.reads if calls.uses_macro_structs else ():
                 name = read.arguments[0]
+                guesses = chain(
+                    open_conditions(read.place, read.conditions),
+                    _unless_generated(operator, unit, read.place),
+                    _unseen_in_host(operator, structs.values()),
+                )
                 if (
                     read.name == READ_DEFAULT
                     and missing
@@ -208,20 +230,25 @@ def _unregistered(
                         notes=[Note(s.place, "a struct of the host") for s in islice(tops, 1)],
                         help=f"add `{REGISTER}({type}, ...)`, with the name exactly as in `OP_ADD`",
                         symbol=f"{type} default",
+                        unresolved=guesses,
                     )
                     break
                 if name in structs and name not in taken and not unit.named(name):
                     taken.add(name)
                     yield rule.finding(
-                        Severity.WARNING
-                        if unit.preprocessed.missing or read.conditions
-                        else Severity.ERROR,
+                        Severity.ERROR,
                         read.place,
                         f"`{name}` is registered for no key, so the kernel has no such class",
                         notes=[Note(structs[name].place, "the host defines it here")],
                         help=f"add `{REGISTER}(<Op>_<key>, {name})` for each key that reads it",
                         symbol=f"{name} unregistered",
+                        unresolved=guesses,
                     )
+
+
+def _unseen_in_host(operator: Operator, structs: Iterable[Struct]) -> Iterator[Unresolved]:
+    for path in sorted({struct.place.path for struct in structs}):
+        yield from unseen_headers(operator.unit(path, None), "register it")
 
 
 def _surroundings(rule: Rule, operator: Operator, path: str) -> Iterator[Finding]:
@@ -230,7 +257,15 @@ def _surroundings(rule: Rule, operator: Operator, path: str) -> Iterator[Finding
     if outside:
         message = f"`{outside.name}` is defined outside `optiling`: the host does not compile"
         help = "put the definition and its registration in `namespace optiling`"
-        yield rule.finding(Severity.ERROR, outside.place, message, help=help, symbol="namespace")
+        guesses = open_conditions(outside.place, {c for f in outside.fields for c in f.conditions})
+        yield rule.finding(
+            Severity.ERROR,
+            outside.place,
+            message,
+            help=help,
+            symbol="namespace",
+            unresolved=guesses,
+        )
     includes = operator.project.surveys[path].includes
     if structs and HEADER not in includes and lacks_header(operator, structs[0]):
         message = f"`{structs[0].name}` needs the macros of `{HEADER}`, which is not included first"

@@ -1,10 +1,13 @@
 """The kernel's half of `tiling-struct-registration`: plain structs."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
 
-from ascendlint.finding import Finding, Note, Rule, Severity
+from ascendlint.finding import Finding, Note, Rule, Severity, Unresolved
 from ascendlint.keys.built import KEY_VARIABLE, Keys, keys_of
 from ascendlint.keys.template_keys import template_keys
+from ascendlint.layout.guesses import open_conditions, unless_built, unseen_headers
 from ascendlint.layout.registrations import (
     DEFAULT,
     NONE,
@@ -22,6 +25,9 @@ from ascendlint.project.unit import Unit
 from ascendlint.syntax import nodes as n
 
 _SELECT = "ASCENDC_TPL_TILING_STRUCT_SEL"
+_MAY_BE_MACRO = re.compile(r"(?!TILING_KEY_IS)[A-Za-z_]\w*(?:\s*\(.*\))?")  # and so a string
+
+_Guesses = Callable[[MacroCall], list[Unresolved]]
 
 
 def kernel_findings(rule: Rule, operator: Operator) -> Iterator[Finding]:
@@ -29,11 +35,22 @@ def kernel_findings(rule: Rule, operator: Operator) -> Iterator[Finding]:
     for root in (root for root in kernels_of(operator) if root in registering):
         for unit in operator.variants(root):
             calls = kernel_calls(unit)
-            yield from _defaults(rule, unit, calls)
+            guesses = partial(_guesses, operator, unit)
+            yield from _defaults(rule, unit, calls, guesses)
             if calls.keyed:
                 keys = keys_of(unit)
-                judge = _with_template_keys if keys.are_templates else _with_plain_keys
-                yield from judge(rule, keys, calls)
+                if keys.are_templates:
+                    yield from _with_template_keys(rule, keys, calls)
+                else:
+                    yield from _with_plain_keys(rule, keys, calls, guesses)
+
+
+def _guesses(operator: Operator, unit: Unit, call: MacroCall) -> list[Unresolved]:
+    """Why the build may never meet a call."""
+    return [
+        *open_conditions(call.place, call.conditions),
+        *unless_built(operator, unit, call.place),
+    ]
 
 
 def _together(one: MacroCall, other: MacroCall) -> bool:
@@ -41,7 +58,7 @@ def _together(one: MacroCall, other: MacroCall) -> bool:
     return one.conditions == other.conditions and KEY_VARIABLE not in " ".join(one.conditions)
 
 
-def _defaults(rule: Rule, unit: Unit, calls: KernelCalls) -> Iterator[Finding]:
+def _defaults(rule: Rule, unit: Unit, calls: KernelCalls, guesses: _Guesses) -> Iterator[Finding]:
     for index, call in enumerate(calls.defaults):
         rivals = (each for each in calls.defaults[:index] if struct_text(each) != struct_text(call))
         if first := next((each for each in rivals if _together(each, call)), None):
@@ -52,6 +69,7 @@ def _defaults(rule: Rule, unit: Unit, calls: KernelCalls) -> Iterator[Finding]:
                 notes=[Note(first.place, f"`{struct_text(first)}` is the default here")],
                 help="keep one default, and bind the other struct to its keys",
                 symbol=f"{struct_text(call)} second default",
+                unresolved=guesses(call),
             )
     if calls.defaults:
         return
@@ -60,12 +78,17 @@ def _defaults(rule: Rule, unit: Unit, calls: KernelCalls) -> Iterator[Finding]:
             f"`{struct_text(call)}` is bound to keys with no default: the kernel does not build"
         )
         help = f"add `{DEFAULT}(...)` to the entry"
-        yield rule.finding(Severity.ERROR, call.place, message, help=help, symbol="default")
+        unresolved = [*guesses(call), *unseen_headers(unit, "register the default")]
+        yield rule.finding(
+            Severity.ERROR, call.place, message, help=help, symbol="default", unresolved=unresolved
+        )
     reads = (call for call in calls.reads if call.name == READ_DEFAULT and not call.conditions)
     if calls.opts_out and (read := next(reads, None)):
         message = f"`{READ_DEFAULT}` expands to nothing in a kernel with `{NONE}`"
         help = f"name the struct, with `{READ_DEFAULT}_WITH_STRUCT`"
-        yield rule.finding(Severity.ERROR, read.place, message, help=help, symbol=NONE)
+        yield rule.finding(
+            Severity.ERROR, read.place, message, help=help, symbol=NONE, unresolved=guesses(read)
+        )
 
 
 def _with_template_keys(rule: Rule, keys: Keys, calls: KernelCalls) -> Iterator[Finding]:
@@ -89,16 +112,25 @@ def _with_template_keys(rule: Rule, keys: Keys, calls: KernelCalls) -> Iterator[
             )
 
 
-def _with_plain_keys(rule: Rule, keys: Keys, calls: KernelCalls) -> Iterator[Finding]:
+def _with_plain_keys(
+    rule: Rule, keys: Keys, calls: KernelCalls, guesses: _Guesses
+) -> Iterator[Finding]:
     numbers = sorted({use.key for use in keys.uses if isinstance(use.key, int)})
     owners: dict[int, MacroCall] = {}
     for call in calls.keyed:
         text, struct, expression = call.arguments[0], struct_text(call), key_expression(call)
         help = f'write a test of the key in digits, such as "{KEY_VARIABLE} == 2"'
         if not expression:
-            if not text.isidentifier():  # a macro that is out of sight may be a string
+            if not _MAY_BE_MACRO.fullmatch(text):
                 message = f"{text} is no key expression: the kernel does not build"
-                yield rule.finding(Severity.ERROR, call.place, message, help=help, symbol=struct)
+                yield rule.finding(
+                    Severity.ERROR,
+                    call.place,
+                    message,
+                    help=help,
+                    symbol=struct,
+                    unresolved=guesses(call),
+                )
             continue
         names = [node.plain for node in n.walk(expression) if isinstance(node, n.Name)]
         if not names:
@@ -120,5 +152,6 @@ def _with_plain_keys(rule: Rule, keys: Keys, calls: KernelCalls) -> Iterator[Fin
                     notes=[Note(first.place, f"it is bound to `{struct_text(first)}` here")],
                     help="let each key satisfy the expressions of one struct only",
                     symbol=f"{struct} key {key}",
+                    unresolved=guesses(call),
                 )
                 break
