@@ -10,8 +10,9 @@ so a default member initialiser is not applied.
 | info | The kernel only copies it, to a variable that it never reads. |
 
 A field counts as set by its `set_` method, by an assignment, by an aggregate initialiser, and by a
-write through its array getter, a reference or a pointer. So does each field of a struct that is
-copied from another type, or handed to code out of sight, as the SDK's structs are. Clearing the
+write through its array getter, a reference or a pointer. So does a field whose address is kept, as
+in a table, or given to a helper that may write through it, and each field of a struct that is
+copied from another type or handed to code out of sight, as the SDK's structs are. Clearing the
 struct with `memset` sets nothing. A default initialiser other than zero counts if the host builds
 an object of the struct. A nested struct of the SDK, such as `TCubeTiling`, is unset if the host
 never names it. A store in a static function or a method that nothing calls does not count.

@@ -1,13 +1,15 @@
-"""A macro struct is filled, but its bytes or its size never reach the kernel.
+"""The tiling data, or its size, never reaches the kernel.
 
-The `set_` methods write to a buffer that the struct owns. `SaveToBuffer` copies it to the
+A macro struct's `set_` methods write to a buffer that it owns. `SaveToBuffer` copies that to the
 framework's buffer, and `SetDataSize` says how many of those bytes to send. Without the first the
 kernel reads bytes that nobody wrote, and without the second it is sent none.
 
 | Severity | When |
 |---|---|
 | error | A registered struct is filled, and the host saves no struct at all. |
-| error | A struct is saved, and the host sets no size at all. |
+| error | A struct is saved, or the raw buffer is filled, and the host sets no size at all. |
+| error | The tiling function never asks for the buffer, and the kernel uses its tiling data. |
+| warning | One of the first two, but no kernel in sight fetches any tiling data. |
 | warning | Only other structs are saved, or only the functions that save others set a size. |
 | warning | A function that saves a local struct also returns success with it filled and unsaved. |
 
@@ -23,7 +25,8 @@ The host code must be in sight, with no `...` in it: an operator's host files, o
 registers a tiling function or asks for the framework's buffer. A struct that is passed to code out
 of sight, or comes from there, is taken to be saved there. Saving in a static function or a method
 that nothing calls does not count. Paths are followed within one function only, and the value given
-to `SetDataSize` is not checked.
+to `SetDataSize` is not checked. If code out of sight is given the context, a missing size is a
+warning at most, and a tiling function that writes nothing itself is listed as skipped.
 
 ## Bad
 
@@ -67,24 +70,57 @@ IMPL_OP_OPTILING(Add).Tiling(TilingFunc);
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
+from ascendlint.closure import closure
 from ascendlint.fields import saving
+from ascendlint.fields.code import Code
 from ascendlint.fields.host import TILING_REGISTRATION, Host, host_mentions, host_of
+from ascendlint.fields.raw_buffer import (
+    RAW,
+    WRITERS,
+    context_escapes,
+    is_context,
+    is_raw,
+    raw_writes,
+    run_by,
+    tiling_functions,
+    unseen_takers,
+)
 from ascendlint.fields.saving import BIND, SAVE, SIZE, SIZERS, Site
-from ascendlint.finding import Finding, Note, Rule, Severity, Skip
+from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
+from ascendlint.keys.built import keys_of
 from ascendlint.layout import Struct
+from ascendlint.layout.guesses import open_conditions, unless_built
+from ascendlint.layout.reads import Read, reads_in
 from ascendlint.layout.registrations import sent_structs
+from ascendlint.layout.sides import kernels_of
 from ascendlint.project import Operator
+from ascendlint.project.bodies import Unreadable
+from ascendlint.project.op_def import Definition
+from ascendlint.project.unit import Unit
+from ascendlint.source import Place
+from ascendlint.syntax import nodes as n
 
 RULE = Rule("tiling-not-saved")
 
 _TILING_FUNCTION = rf"{TILING_REGISTRATION}|\bGetRawTilingData\b"
+_FETCH = r"GET_TILING_DATA|(?<!GM_ADDR )(?<![*\w])(?<!\* )tiling\w*\s*[,);+]"
+_SAVING_MACRO = re.compile(
+    r"(?=[A-Z_]+$)(?!.*(?:LOG|CHECK|TPL|REPORT|ASSERT))\w*(?:TILING|SAVE)\w*"
+)
 _HOW_TO_SAVE = "call `SaveToBuffer(raw->GetData(), raw->GetCapacity())` after the last `set_` call"
 _HOW_TO_SIZE = "call `context->GetRawTilingData()->SetDataSize(tiling.GetDataSize())`"
 
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:
-    if not host_mentions(operator, "BEGIN_TILING_DATA_DEF"):
+    found = list(_lost(operator))
+    yield from found or _never_written(operator)
+
+
+def _lost(operator: Operator) -> Iterator[Finding | Skip]:
+    """The host fills something, and it does not arrive."""
+    if not host_mentions(operator, f"BEGIN_TILING_DATA_DEF|{RAW}"):
         return
     host = host_of(operator)
     if doubts := host.unreadable([SAVE, BIND]):
@@ -111,10 +147,12 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
 def _absences(operator: Operator, host: Host, sites: Sequence[Site]) -> Iterator[Finding]:
     for struct in _registered(operator, host):
         if not any(saving.may_save(site, struct) for site in sites):
-            yield from _unsaved(host, struct, sites)
-    for site in sites:
-        if site.call.name == SAVE and not saving.is_sized(host, site):
-            yield _unsized(host, site)
+            yield from _unsaved(operator, host, struct, sites)
+    if not host_mentions(operator, f"{_TILING_FUNCTION}|TilingContext"):
+        return  # it saves to memory of its own, as for a direct launch
+    for site in (*(each for each in sites if each.call.name == SAVE), *raw_writes(host)):
+        if not saving.is_sized(host, site):
+            yield _unsized(operator, host, site)
 
 
 def _registered(operator: Operator, host: Host) -> Iterator[Struct]:
@@ -128,12 +166,19 @@ def _registered(operator: Operator, host: Host) -> Iterator[Struct]:
     return (struct for struct in macros if struct.name in names)
 
 
-def _unsaved(host: Host, struct: Struct, others: Sequence[Site]) -> Iterator[Finding]:
-    fill = saving.first_fill(host, struct)
+def _unsaved(
+    operator: Operator, host: Host, struct: Struct, others: Sequence[Site]
+) -> Iterator[Finding]:
+    typed = saving.first_fill(host, struct)
+    fill = typed or (None if others else saving.untyped_fill(host, struct))
     if not fill or saving.leaves_sight(host, struct) or host.is_used_elsewhere(struct, SAVE):
         return
+    guesses = []
+    if not typed:
+        reason = f"the type of what `{fill.call.name}` is called on is not known"
+        guesses.append(Unresolved(fill.code.body.place(fill.call), reason, hides_code=True))
     yield RULE.finding(
-        Severity.WARNING if others or host.mentioning(SIZERS[1:]) else Severity.ERROR,
+        Severity.WARNING if others or host.mentioning(SIZERS[1:]) else _severity(operator),
         fill.code.body.place(fill.call),
         f"`{struct.name}` is filled but never saved, so the kernel does not get these values",
         notes=[
@@ -142,15 +187,94 @@ def _unsaved(host: Host, struct: Struct, others: Sequence[Site]) -> Iterator[Fin
         ],
         help=f"{_HOW_TO_SAVE}, and then `{SIZE}`",
         symbol=struct.qualified_name,
+        unresolved=[*guesses, *_unseen_savers(host, fill.code)],
     )
 
 
-def _unsized(host: Host, site: Site) -> Finding:
-    function = site.code.function
+def _unseen_savers(host: Host, code: Code) -> Iterator[Unresolved]:
+    """A macro that is out of sight can name the struct without being given it."""
+    for node in code.nodes:
+        used = node.expression if isinstance(node, n.Evaluate) else None
+        name = used.callee if isinstance(used, n.Call) else used
+        if isinstance(name, n.Name) and _SAVING_MACRO.fullmatch(name.plain or ""):
+            reason = f"`{name.plain}` is out of sight, and may save the tiling data"
+            yield Unresolved(code.body.place(name), reason, hides_code=True)
+    yield from unseen_takers(host, code, is_raw, True)
+
+
+def _unsized(operator: Operator, host: Host, site: Site) -> Finding:
+    code, function = site.code, site.code.function
+    how = "saved" if site.call.name == SAVE else "written to the raw buffer"
     return RULE.finding(
-        Severity.WARNING if host.mentioning(SIZERS) else Severity.ERROR,
-        site.code.body.place(site.call),
-        f"the tiling data is saved without `{SIZE}`, so none of it is sent to the kernel",
-        help=_HOW_TO_SIZE,
+        Severity.WARNING if host.mentioning(SIZERS) else _severity(operator),
+        code.body.place(site.call),
+        f"the tiling data is {how} without `{SIZE}`, so none of it is sent to the kernel",
+        help=_HOW_TO_SIZE if site.call.name == SAVE else f"call `{SIZE}` with the bytes written",
         symbol=f"{function.class_name}::{function.name} sets no size".lstrip(":"),
+        unresolved=[*_unseen_savers(host, code), *unseen_takers(host, code, is_context, False)],
     )
+
+
+def _severity(operator: Operator) -> Severity:
+    """Nothing breaks if the kernel does not look at its tiling data."""
+    kernels = kernels_of(operator)
+    files = map(operator.project.file, closure(kernels, operator.project.includes.included))
+    is_fetched = any(file.mentions(_FETCH) for file in files)
+    return Severity.ERROR if is_fetched or not kernels else Severity.WARNING
+
+
+def _never_written(operator: Operator) -> Iterator[Finding | Skip]:
+    """A tiling function that does not even ask for the buffer."""
+    types = {definition.type for definition in operator.definitions}
+    if len(types) < 2 and (not types or host_mentions(operator, "|".join(WRITERS))):
+        return
+    host = host_of(operator)
+    for definition in operator.definitions:
+        tilers = tiling_functions(operator, host, definition)
+        run = run_by(host, tilers)
+        if not tilers or any(not host.words(function).isdisjoint(WRITERS) for function in run):
+            continue
+        if not (use := next(_uses(operator, definition), None)):
+            continue
+        codes = list(filter(None, map(host.code, run)))
+        if doubts := host.unparsed(run) + host.omissions():
+            yield from doubts
+        elif succeeds := [code for code in codes if code.function in tilers and _succeeds(code)]:
+            tiler, (place, guesses) = succeeds[0], use
+            yield RULE.finding(
+                Severity.ERROR,
+                tiler.unit.place(tiler.function),
+                f"`{tiler.function.name}` writes no tiling data, so the kernel reads bytes that "
+                "nobody wrote",
+                notes=[Note(place, "the kernel fetches its tiling data here, and uses it")],
+                help="fill what `context->GetTilingData<T>()` gives, or save a macro struct",
+                symbol=f"{definition.type} writes nothing",
+                unresolved=[*guesses, *(u for code in codes for u in context_escapes(host, code))],
+            )
+
+
+def _succeeds(code: Code) -> bool:
+    returned = (node.value for node in code.nodes if isinstance(node, n.Return))
+    return any(value and "FAILED" not in code.body.text(value) for value in returned)
+
+
+def _uses(operator: Operator, definition: Definition) -> Iterator[tuple[Place, list[Unresolved]]]:
+    """Where an operator's entries fetch tiling data that they go on to use."""
+    for root in dict.fromkeys(b.path for b in operator.kernel_builds if b.definition is definition):
+        for unit in operator.variants(root):
+            for entry in (function for function in unit.functions if function.is_entry):
+                with suppress(Unreadable):  # the rules about kernels list it
+                    for read in reads_in(unit.body(entry)):
+                        place = read.body.place(read.node)
+                        if read.uses:
+                            yield (
+                                place,
+                                [*unless_built(operator, unit, place), *_unless_read(read, unit)],
+                            )
+
+
+def _unless_read(read: Read, unit: Unit) -> Iterator[Unresolved]:
+    place, keys = read.body.place(read.node), keys_of(unit)
+    yield from open_conditions(place, keys.conditions_around(read.body, read.node))
+    if not any(use.field for use in read.uses):
+        yield Unresolved(place, "the kernel hands the struct on, and may read no field")

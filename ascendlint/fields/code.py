@@ -170,6 +170,8 @@ class Code:
                         return held_type(found.scope.enter(function, None), function.returns)
                     if found.declaration.names_a_type:
                         return held_type(found.scope, found.declaration.name)
+                if isinstance(callee, n.Name) and self.structs.of(self.unit, Type(expression.name)):
+                    return Type(expression.name)  # a macro struct has no declaration
             case n.Member(owner=whole, name=name):
                 for each in self._macro_fields(self.type(whole), name.last.name):
                     return Type(each.field.type.name)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 from ascendlint.closure import closure
@@ -142,7 +142,10 @@ class Host:
 
     def unreadable(self, words: Collection[str]) -> list[Skip]:
         """The functions that use one of the words and do not parse."""
-        failed = (self._codes[f] for f in self.mentioning(words) if not self.code(f))
+        return self.unparsed(self.mentioning(words))
+
+    def unparsed(self, functions: Iterable[Function]) -> list[Skip]:
+        failed = (self._codes[f] for f in functions if not self.code(f))
         return [each for each in failed if isinstance(each, Skip)]
 
     def omissions(self) -> list[Skip]:

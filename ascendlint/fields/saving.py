@@ -45,6 +45,19 @@ def first_fill(host: Host, struct: Struct) -> Site | None:
     return None
 
 
+def untyped_fill(host: Host, struct: Struct) -> Site | None:
+    """A call of one of the struct's setters on a local whose type is not known."""
+    setters = {f"set_{field.name}" for field in struct.fields}
+    for code in host.codes(setters):
+        for call in code.calls:
+            owner = call.callee.owner if isinstance(call.callee, n.Member) else None
+            if call.name not in setters or not isinstance(owner, n.Name):
+                continue
+            if isinstance(code.local(owner), n.Declare) and not code.structs_of(owner):
+                return Site(code, call)
+    return None
+
+
 def _is_lent(host: Host, code: Code, struct: n.Expression) -> bool:
     """Whether it belongs to a caller that is out of sight, which may save it."""
     name = bare(struct)
@@ -94,15 +107,25 @@ def unsaved_returns(host: Host, code: Code) -> Iterator[n.Return]:
     for call in code.calls:
         owner = call.callee.owner if isinstance(call.callee, n.Member) else None
         local = code.local(owner) if call.name == SAVE and isinstance(owner, n.Name) else None
-        if isinstance(local, n.Declare) and not re.search(r"[*&]|auto", local.type):
+        if isinstance(local, n.Declare) and _is_object(code, local):
             paths = _Paths(host, code, local)
             paths.after([code.body.block], False)
             yield from paths.unsaved
 
 
+def _is_object(code: Code, local: n.Declare) -> bool:
+    if local.type == "auto" and local.value:
+        is_built = isinstance(local.value, n.Braces) or (
+            isinstance(local.value, n.Call) and not local.value.arguments
+        )
+        names = [struct.name for struct in code.structs_of(local.value)]
+        return is_built and any(name in code.body.text(local.value) for name in names)
+    return not re.search(r"[*&]|auto", local.type)
+
+
 class _Paths:
     def __init__(self, host: Host, code: Code, struct: n.Declare) -> None:
-        self._code, self._struct = code, struct
+        self._host, self._code, self._struct = host, code, struct
         self._savers = {SAVE, BIND, *(f.name for f in host.mentioning([SAVE, BIND, *SIZERS]))}
         self._is_bound = False
         self.unsaved: list[n.Return] = []
@@ -131,12 +154,21 @@ class _Paths:
                 if pending and isinstance(value, n.Name) and "SUCCESS" in value.name.last.name:
                     self.unsaved.append(node)
                 return False
-            case n.Call() if node.name in self._savers:
+            case n.Call() if node.name in self._savers or self._may_save_unseen(node):
                 self._is_bound |= node.name == BIND
                 return False
             case n.Call(callee=n.Member(owner=n.Name() as owner)) if node.name.startswith("set_"):
                 return pending or (self._code.local(owner) is self._struct and not self._is_bound)
         return pending
+
+    def _may_save_unseen(self, call: n.Call) -> bool:
+        """A stored lambda, or code out of sight that is given the struct."""
+        code = self._code
+        if isinstance(call.callee, n.Name) and code.local(call.callee):
+            return True
+        names = (each for each in map(bare, call.arguments) if isinstance(each, n.Name))
+        is_given = any(code.local(name) is self._struct for name in names)
+        return is_given and not self._host.callees(code, call)
 
     def _is_about_buffer(self, chain: n.If) -> bool:
         tests = (self._code.body.text(b.condition) for b in chain.branches if b.condition)

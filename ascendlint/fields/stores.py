@@ -138,7 +138,7 @@ def _passed(
     for index, argument in enumerate(arguments):
         parameters = [p for callee in callees for p in callee.parameters[index : index + 1]]
         yield from (Store([each], argument, argument, code) for each in parameters)
-        writable = [p for p in parameters if _may_write(p)]
+        writable = [p for p in parameters if _may_write(code, p)]
         if not parameters or any(
             re.search(r"\b(?:void|char|u?int8_t)\b", p.type) for p in writable
         ):
@@ -147,8 +147,13 @@ def _passed(
             yield Store(_pointed_at(code, argument), None, argument, code)
 
 
-def _may_write(parameter: Variable) -> bool:
-    return not parameter.constant and bool(parameter.dimensions or _is_writable(parameter.type))
+def _may_write(code: Code, parameter: Variable) -> bool:
+    if parameter.constant:
+        return False
+    if parameter.dimensions or _is_writable(parameter.type):
+        return True
+    aliased = code.scope.type(parameter.type)
+    return bool(aliased and aliased.reference and "const" not in parameter.type)
 
 
 def _pointed_at(code: Code, pointer: n.Expression) -> list[Slot]:

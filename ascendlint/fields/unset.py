@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from ascendlint.fields.escapes import escaped_fields
 from ascendlint.fields.host import Host
 from ascendlint.fields.stores import stores
 from ascendlint.fields.structs import TilingField
@@ -84,6 +85,7 @@ class Filling:
         code = self._host.code(function)
         if not code or function in self._host.forgotten or self._is_idle_accessor(function):
             return
+        self._set.update(escaped_fields(self._host, code))
         for store in stores(self._host, code):
             fields = [slot for slot in store.slots if isinstance(slot, TilingField)]
             self._set.update(fields)

@@ -47,5 +47,5 @@ def unless_built(operator: Operator, unit: Unit, place: Place) -> Iterator[Unres
             if is_own and preprocessed.conditions_at(file.path, each.start) is not None:
                 reason = f"the kernel has a `{READ_DEFAULT}` of its own"
                 yield Unresolved(file.place(each.start, each.end), reason)
-    if unit.project.file(unit.root).mentions("<<<"):
+    if operator.launches(unit.root):
         yield Unresolved(place, "the kernel is launched directly")
