@@ -1,7 +1,6 @@
 """Turns the bytes of a file into text."""
 
 import codecs
-import logging
 
 from bs4.dammit import UnicodeDammit
 
@@ -13,12 +12,21 @@ _LENIENT = codecs.CodecInfo(
     name="utf_8_lenient",
 )
 codecs.register({_LENIENT.name: _LENIENT}.get)
-logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of each empty file
+
+# The library takes an empty text for a failure.
+_EMPTY = (
+    b"",
+    codecs.BOM_UTF8,
+    codecs.BOM_UTF16_LE,
+    codecs.BOM_UTF16_BE,
+    codecs.BOM_UTF32_LE,
+    codecs.BOM_UTF32_BE,
+)
 
 
 def decoded(data: bytes) -> tuple[str, str, bytes]:
     """The text, its encoding, and the byte-order mark in front of it."""
-    if data in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # too short for the library to know
+    if data in _EMPTY:
         return "", "utf-8", data
     read = UnicodeDammit(data, user_encodings=["utf-8", "gb18030", _LENIENT.name])
     assert read.unicode_markup is not None and read.original_encoding
