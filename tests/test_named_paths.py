@@ -218,3 +218,16 @@ def test_a_strict_hook_passes_a_commit_with_no_source(write, cli, monkeypatch):
     assert cli("LICENSE").code == 1
     monkeypatch.setenv("PRE_COMMIT", "1")
     assert cli("LICENSE").code == 0
+
+
+def test_an_error_in_a_header_of_a_submodule_is_reported_once(lint):
+    header = """
+        template <int N> void Reserve() { TPipe p; TBuf<TPosition::VECCALC> b; p.InitBuffer(b, N); }
+        void Wait() { WaitFlag<HardEvent::MTE2_V>(EVENT_ID0); }
+    """
+    kernel = '#include "../../third/f.h"\n__global__ void k() { Reserve<409600>(); Wait(); }'
+    files = {".git/HEAD": "", "third/.git": "", "third/f.h": header, "op/op_kernel/k.cpp": kernel}
+    for named in ".", "op", "op/op_kernel/k.cpp":
+        found = [(each["rule"], each["severity"]) for each in lint(files, named)["findings"]]
+        assert found == [("buffer-capacity", "error"), ("event-unpaired", "error")]
+    assert lint({}, "--exclude", "third")["findings"] == []

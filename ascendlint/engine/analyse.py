@@ -10,11 +10,12 @@ import msgspec
 from msgspec.structs import replace
 
 from ascendlint import model
+from ascendlint.closure import closure
 from ascendlint.engine.other_chips import on_any_chip
 from ascendlint.engine.result import Failure
 from ascendlint.engine.targets import Target
 from ascendlint.errors import Unanalysable
-from ascendlint.finding import Finding, Replay, Skip, SkipKind, Verdict
+from ascendlint.finding import Finding, Replay, Severity, Skip, SkipKind, Verdict
 from ascendlint.project import Operator
 from ascendlint.project.unpaired import guessed_pairing, unpaired_kernels
 from ascendlint.rules import rule_named
@@ -47,7 +48,7 @@ def analyse(target: Target, folder: str) -> Analysis:
                     analysis.hindered.add(name)
                     if reports(item.path):
                         analysis.skipped.append(item)
-                elif _is_reported(item, folder, target):
+                elif _is_reported(item, operator, target):
                     analysis.findings.append(item)
     with _surviving(analysis, folder, "reading the build"):
         unchecked = operator.refused_directives() | operator.unknown_chips()
@@ -113,12 +114,19 @@ def files_involved(finding: Finding) -> list[str]:
     return [finding.place.path, *(note.place.path for note in finding.notes)]
 
 
-def _is_reported(finding: Finding, folder: str, target: Target) -> bool:
+def _is_reported(finding: Finding, operator: Operator, target: Target) -> bool:
     path = finding.place.path
+    if target.excludes(path) or target.ignores(finding.rule, path):
+        return False
+    reports = partial(target.reports, operator.folder)
+    if any(map(reports, files_involved(finding))):
+        return True
+    # No other run can show what breaks this operator in a header of a submodule or a library.
+    project = operator.project
     return (
-        any(target.reports(folder, each) for each in files_involved(finding))
-        and not target.excludes(path)
-        and not target.ignores(finding.rule, path)
+        finding.severity is Severity.ERROR
+        and path not in project.surveys
+        and path in closure(filter(reports, operator.files), project.includes.included)
     )
 
 

@@ -45,7 +45,8 @@ def result_of(projects: Iterable[tuple[Target, Sequence[Analysis]]]) -> Result:
         result.projects += 1
         if target.settings.strict:
             result.blocking_skips.update(result.skipped[earlier:])
-    result.findings.sort(key=_identity)
+    # A submodule is a project of its own, and its headers are part of their users too.
+    result.findings = sorted(_merge(result.findings, Links()), key=_identity)
     result.refuted.sort(key=_identity)
     result.skipped = sorted(set(result.skipped))
     result.failures = sorted(set(result.failures))
