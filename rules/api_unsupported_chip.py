@@ -15,14 +15,15 @@ or compiles to nothing: on 310P, `DataCopyPad` copies no data, and only a CPU de
 | `Conv3DBackpropInput`, `Conv3DBackpropFilter` | 950, 310P, 310B, 910 |
 
 Here 910 is `ascend910`, the first Atlas training chip. The chips come from `--soc`, or else from
-the operator's `AddConfig` calls. With neither, nothing is reported.
+the operator's `AddConfig` calls, or else from a CMake file that fixes them. With none of these,
+nothing is reported.
 
 | Severity | When |
 |---|---|
 | error | The entry that is built for the chip leads to the call, with no undecided branch on the way. |
-| warning | The way depends on a tiling key or another run-time value. Or the call works although it is not supported. Or `--soc` names a chip that the operator does not list. |
+| warning | The way depends on a tiling key or another run-time value, or on a method that is known only by its name. Or the call works although it is not supported. Or `--soc` names a chip that the operator does not list. |
 | info | The operator has other chips too, and may well keep this one off the path: its host asks which chip it is on, or the path depends on a data type or an `#if` that the build decides. |
-| silent | The chip's `#if` arms, constant conditions or kernel file leave the call out. Nothing calls or instantiates it. The operator has its own function of that name. |
+| silent | The chip's `#if` arms, constant conditions or kernel file leave the call out; so do `ASCEND_IS_AIC` and `ASCEND_IS_AIV` on a chip without separate cores. Nothing calls or instantiates it. The operator has its own function of that name. |
 
 Each API is reported once for each kernel file, at the call that is most surely reached.
 
@@ -80,10 +81,10 @@ from functools import cache
 
 import msgspec
 
-from ascendlint.finding import Finding, Note, Rule, Severity, Skip
+from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
 from ascendlint.opdef.entries import entries_of
 from ascendlint.opdef.launch_settings import tells_chips_apart
-from ascendlint.opdef.reach import Doubt, SdkCall, sdk_calls
+from ascendlint.opdef.reach import Choice, SdkCall, sdk_calls
 from ascendlint.project import Operator
 from ascendlint.project.chips import Chip
 from ascendlint.project.kernel_builds import KernelBuild
@@ -131,16 +132,16 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
             continue
         unit = operator.unit(path, chip)
         roots = entries_of(build, unit) if build else _loose_roots(unit)
-        is_built = _is_surely_built(build) if build else all(root.is_entry for root in roots)
+        is_built = _is_listed(build) if build else all(root.is_entry for root in roots)
         for call in sdk_calls(unit, roots, {name for api in apis for name in api.names}):
             if isinstance(call, Skip):
                 yield call
                 continue
             if api := next((each for each in apis if _is(call, each)), None):
                 severity = Severity.WARNING
-                if call.doubt and _may_avoid(operator, build, call.doubt):
+                if call.way.choice and _may_avoid(operator, build, call.way.choice):
                     severity = Severity.INFO
-                elif is_built and not call.doubt and not api.works:
+                elif is_built and not api.works:
                     severity = Severity.ERROR
                 use = _Use(call, api, chip, build, severity)
                 found.setdefault((path, use.name), []).append(use)
@@ -153,15 +154,15 @@ def _may_use(mentioning: Callable[[str], list[str]], path: str, api: _Api) -> bo
     return path in mentioning("|".join(_CONV)) and path not in mentioning(_OWN_CONV)
 
 
-def _is_surely_built(build: KernelBuild) -> bool:
-    return not build.is_guess and bool(build.config.place or not build.definition.configs)
+def _is_listed(build: KernelBuild) -> bool:
+    return bool(build.config.place or not build.definition.configs)
 
 
-def _may_avoid(operator: Operator, build: KernelBuild | None, doubt: Doubt) -> bool:
+def _may_avoid(operator: Operator, build: KernelBuild | None, choice: Choice) -> bool:
     """Whether a path may be there for another chip alone."""
     if build and len(set(build.definition.chips)) == 1 and build.config.place:
         return False
-    return doubt is Doubt.BUILD or (build is not None and tells_chips_apart(operator))
+    return choice is Choice.BUILD or (build is not None and tells_chips_apart(operator))
 
 
 class _Use(msgspec.Struct, frozen=True):
@@ -170,6 +171,10 @@ class _Use(msgspec.Struct, frozen=True):
     chip: Chip
     build: KernelBuild | None
     severity: Severity
+
+    @property
+    def unresolved(self) -> tuple[Unresolved, ...]:
+        return *self.found.way.unresolved, *(self.build.unresolved if self.build else ())
 
     @property
     def name(self) -> str:
@@ -182,9 +187,11 @@ def _kernels(operator: Operator) -> Iterator[tuple[str, Chip, KernelBuild | None
     for build in operator.kernel_builds:
         if build.config.chip:
             yield build.path, build.config.chip, build
-    if not operator.definitions:
-        for chip in operator.project.options.chips:
-            yield from ((root, chip, None) for root in operator.roots)
+        elif not build.config.place and operator.kernel_chips(build.path).is_named:
+            yield from ((build.path, chip, build) for chip in operator.chips_of(build.path))
+    for root in () if operator.definitions else operator.roots:
+        if operator.kernel_chips(root).is_named:
+            yield from ((root, chip, None) for chip in operator.chips_of(root))
 
 
 def _loose_roots(unit: Unit) -> list[Function]:
@@ -205,15 +212,20 @@ def _is(found: SdkCall, api: _Api) -> bool:
     return any(type.name in api.classes and not type.definition for type in found.receiver)
 
 
+def _gravity(use: _Use) -> tuple[Severity, int]:
+    severity = min(use.severity, Severity.WARNING) if use.unresolved else use.severity
+    return severity, -use.found.way.choice
+
+
 def _finding(uses: list[_Use]) -> Finding:
-    use = max(uses, key=lambda each: (each.severity, -each.found.doubt))
+    use = max(uses, key=_gravity)
     here = {each.chip: each.build for each in uses if each.found.place == use.found.place}
     chips = " or ".join(chip.socs[0] for chip in here)
     outcome = "will not compile or will do nothing there"
     if use.api.works:
         outcome = "has no asynchronous effect there"
-    elif use.found.doubt:
-        chooser = "build" if use.found.doubt is Doubt.BUILD else "host"
+    elif use.found.way.unresolved:
+        chooser = "build" if use.found.way.choice is Choice.BUILD else "host"
         outcome += f", if the {chooser} chooses this path"
     configs = [
         Note(build.config.place, f"the kernel is built for {chip.socs[0]} here")
@@ -228,4 +240,5 @@ def _finding(uses: list[_Use]) -> Finding:
         help=f"give the chip other code under `#if __NPU_ARCH__ == {use.chip.npu_arch}`, "
         "or do not build for it",
         symbol=use.name,
+        unresolved=use.unresolved,
     )

@@ -15,14 +15,16 @@ past the last attribute gives a null pointer.
 | Severity | When |
 |---|---|
 | error | The value is garbage: another kind of type, a wider type, or list items of another type. |
-| warning | The same, but only under some condition, or in an operator whose attributes can also come from a `REG_OP` prototype or a launcher's `OP_ATTR`. An `Int` is read as fewer than 32 bits. The index is past the last attribute. |
+| warning | The same, but only under some condition, in a function that no registration leads to, or in an operator whose attributes can also come from a `REG_OP` prototype or a launcher's `OP_ATTR`. An `Int` is read as fewer than 32 bits. The index is past the last attribute. |
 | info | An `Int` is read as 32 bits, or as unsigned. On a little-endian host that acts as a cast. Or the read is a fallback, for when another read gives nothing of use. |
-| silent | The function also serves an operator for which the read is right. The pointer is only tested for null. An index past the end in code that uses `GetAttrNum`, in code that other operators share, or where a prototype, a launcher or a `PrivateAttr` supplies more. |
+| silent | An inference function reads it as the `REG_OP` prototype declares it. The function also serves an operator for which the read is right. The pointer is only tested for null. An index past the end in code that uses `GetAttrNum`, in code that other operators share, or where a prototype, a launcher or a `PrivateAttr` supplies more. |
 
 Indices are followed through constants, enums, locals, `index++` and the arguments of helpers. Any
 other index is listed as skipped. In a folder with several operators, a function belongs to those
 whose registrations lead to it. Where operators of other folders share the code, a mismatch under a
-condition may be meant for one of them, and is listed as skipped too.
+condition may be meant for one of them, and is listed as skipped too. So is a mismatch in code that
+may be handed a context that the host builds itself, or in a helper that also has a right way to
+read the attribute.
 
 ## Bad
 
@@ -69,14 +71,16 @@ OP_ADD(Scale);
 ```
 """  # noqa: E501
 
+import re
 from collections.abc import Iterator
 
 import msgspec
 
-from ascendlint.finding import Finding, Note, Rule, Severity, Skip
-from ascendlint.opdef.attr_reads import AttrRead, attribute_reads, attributes_passed_elsewhere
+from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
+from ascendlint.opdef.attr_reads import AttrRead, attribute_reads
+from ascendlint.opdef.attr_sources import attribute_sources
 from ascendlint.opdef.attr_uses import AttrUses
-from ascendlint.opdef.guards import always_runs
+from ascendlint.opdef.guards import guard_of, guard_within
 from ascendlint.opdef.host_roles import HostRoles
 from ascendlint.project import Operator
 from ascendlint.project.op_def import Definition
@@ -155,21 +159,25 @@ def _judge(
             f"`{definition.type}` has no attribute at index {index}, so this is a null pointer",
             notes=_notes(read, Note(definition.place, f"attributes declared: {len(attributes)}")),
             help="count the `Attr` calls from 0, or declare the attribute",
+            unresolved=_of_other_context(roles, read),
             symbol=f"{read.function.name}: attribute {index}",
         )
     attribute = attributes[index]
     fault = _fault(attribute.type, read) if attribute.type in _STORED else None
-    if not fault:
+    if not fault or _follows_prototype(operator, read, definition):
         return None
     severity, text = fault.severity, fault.text
+    unresolved = _of_other_context(roles, read)
+    if any(not _fault(attribute.type, other) for other in _alternatives(read, all_reads)):
+        reason = "the helper has several ways to read it, and one is right"
+        unresolved.append(Unresolved(read.place, reason, hides_code=True))
     if not fault.is_narrowing:
-        is_sure = always_runs(operator, read.outer_body, read.outer_call)
-        if not is_sure and roles.is_shared:
+        guard = guard_of(operator, read.outer_body, read.outer_call)
+        if guard and roles.is_shared:
             return _skip(read, "this branch may be for another operator that shares the code")
-        if not is_sure or attributes_passed_elsewhere(operator) is not None:
-            severity = Severity.WARNING
+        unresolved += filter(None, [guard, *_unless_run(operator, roles, read)])
         beside = (AttrUses(other) for other in all_reads if other.body is read.body)
-        if not is_sure and any(uses.falls_back_on(read) for uses in beside):
+        if guard and any(uses.falls_back_on(read) for uses in beside):
             severity, text = Severity.INFO, f"{text} if this fallback ever runs"
     return RULE.finding(
         severity,
@@ -178,7 +186,48 @@ def _judge(
         notes=_notes(read, Note(attribute.place, f"`{definition.type}` declares it here")),
         help=f"check the index, and read it with `GetAttrPointer<{_STORED[attribute.type]}>`",
         symbol=f"{read.function.name}: {attribute.name}",
+        unresolved=unresolved,
     )
+
+
+def _follows_prototype(operator: Operator, read: AttrRead, definition: Definition) -> bool:
+    """Inference runs on the nodes of a graph, whose attributes are those of `REG_OP`."""
+    contexts = " ".join(parameter.type for parameter in read.function.parameters)
+    if "Context" not in contexts:
+        contexts = operator.project.file(read.function.path).bare
+    if "TilingContext" in contexts or not re.search(r"Infer\w+Context", contexts):
+        return False
+    own = (each for each in attribute_sources(operator) if each.prototype_of == definition.type)
+    types = (type for source in own for type in source.types[read.index :][:1])
+    return any(type not in _STORED or not _fault(type, read) for type in types)
+
+
+def _of_other_context(roles: HostRoles, read: AttrRead) -> list[Unresolved]:
+    built = roles.builder_before(read.function, read.place)
+    reason = "it may read a context that the host builds itself, with other attributes"
+    return [Unresolved(built, reason, hides_code=True)] if built else []
+
+
+def _alternatives(read: AttrRead, all_reads: list[AttrRead]) -> Iterator[AttrRead]:
+    """The other reads of its attribute in the overloads and branches of the same helper."""
+    for other in all_reads:
+        is_rival = other.outer_call is read.outer_call and other.index == read.index
+        if is_rival and (other.body is not read.body or guard_within(read.body, read.call)):
+            yield other
+
+
+def _unless_run(
+    operator: Operator, roles: HostRoles, read: AttrRead
+) -> Iterator[Unresolved | None]:
+    """Why, besides a guard, the read may never meet the attributes of the `OpDef`."""
+    if read.call is not read.outer_call:
+        yield guard_within(read.body, read.call)
+    if read.scope.unit.conditions_of(read.function):
+        yield Unresolved(read.place, "it is under an `#if` that the build decides")
+    if roles.is_unused(read.function):
+        yield Unresolved(read.place, f"no registration leads to `{read.function.name}`")
+    for source in attribute_sources(operator):
+        yield Unresolved(source.place, "the attributes can also come from here")
 
 
 def _notes(read: AttrRead, declaration: Note) -> list[Note]:
@@ -190,7 +239,7 @@ def _may_have_more(operator: Operator, read: AttrRead) -> bool:
     unit = read.scope.unit
     return (
         any("GetAttrNum" in unit.words(each) for each in (read.function, read.body.function))
-        or (read.index or 0) < (attributes_passed_elsewhere(operator) or 0)
+        or any((read.index or 0) < len(source.types) for source in attribute_sources(operator))
         or any("PrivateAttr" in operator.project.file(path).bare for path in operator.host_files)
     )
 

@@ -12,12 +12,12 @@ for one `AddConfig`, with `opFile.value` and `opInterface.value`.
 | Severity | When |
 |---|---|
 | error | The kernel's file has entries, but none with the name. The entry has too few or too many parameters. `GET_TILING_DATA` reads another parameter than the last. |
-| warning | One of those, in a file that is only taken to be the kernel because there is no other. The last two parameters are named as tiling data and workspace, in that order, and their use is out of sight. |
+| warning | One of those, in a file that is only taken to be the kernel because there is no other, or under an `#if` that the build decides. The entries are in headers, and one that may have the right name is out of sight. The last two parameters are named as tiling data and workspace, in that order, and their use is out of sight. |
 | info | One of those, but the operator's own host code launches the entry directly, so the `OpDef` may be in no build. |
 | silent | The kernel is in another operator's folder. Parameters have odd names, but are used rightly. |
 
 An `OpDef` that declares its inputs through a loop, a helper, a macro or a base class is listed as
-skipped.
+skipped. So is an entry that is out of sight, or whose parameters come from a macro that is.
 
 ## Bad
 
@@ -66,12 +66,18 @@ __global__ __aicore__ void negate(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_AD
 ```
 """  # noqa: E501
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from ascendlint.finding import Finding, Note, Rule, Severity, Skip
-from ascendlint.opdef.entries import entries_named, entries_of, parameters_of, tiling_reads
+from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
+from ascendlint.opdef.entries import (
+    entries_named,
+    entries_of,
+    open_conditions,
+    parameters_of,
+    tiling_reads,
+)
 from ascendlint.phrases import counted
 from ascendlint.project import Operator
 from ascendlint.project.kernel_builds import KernelBuild
@@ -125,8 +131,11 @@ def _check(build: KernelBuild, unit: Unit) -> Iterator[Finding | Skip]:
     else:
         shapes = ["output shapes"] * build.definition.computes_shapes
         passed = [*config.inputs, *config.outputs, *shapes, "workspace", "tiling"]
-        for entry in entries:
-            yield from _parameters(build, unit, entry, passed)
+        found = {entry: list(_parameters(build, unit, entry, passed)) for entry in entries}
+        # Beside an overload that fits, the build does not call the others.
+        fitting = {unit.conditions_of(entry) for entry in entries if not found[entry]}
+        for entry in (each for each in entries if unit.conditions_of(each) not in fitting):
+            yield from found[entry]
 
 
 def _misnamed(build: KernelBuild, unit: Unit, name: str) -> Iterator[Finding | Skip]:
@@ -146,6 +155,11 @@ def _misnamed(build: KernelBuild, unit: Unit, name: str) -> Iterator[Finding | S
         f"the build calls `{name}`, but the entry is named `{entry.name}`, so it will fail",
         help=f'rename it to `{name}`, or set `ExtendCfgInfo("opInterface.value", "{entry.name}")`',
         symbol="name",
+        unresolved=[
+            Unresolved(unit.place(entry), f"`{name}` may be in `{header}`, which is out of sight")
+            for header in preprocessed.missing
+            if entry.path != build.path
+        ],
     )
 
 
@@ -157,6 +171,7 @@ def _parameters(
         place = unit.place(entry)
         yield Skip.at(place, "the parameters are not checked: some are left out")
         return
+    guesses = open_conditions(unit, entry)
     required = sum(not parameter.has_default for parameter in parameters)
     help = f"give it these parameters, in this order: {', '.join(passed)}"
     if not required <= len(passed) <= len(parameters):
@@ -164,7 +179,9 @@ def _parameters(
             f"`{entry.name}` takes {counted(len(parameters), 'parameter')}, "
             f"but the build calls it with {len(passed)}, so it will fail"
         )
-        yield _finding(build, unit.place(entry), message, help=help, symbol="count")
+        yield _finding(
+            build, unit.place(entry), message, help=help, symbol="count", unresolved=guesses
+        )
         return
     names = [parameter.name for parameter in parameters[: len(passed)]]
     reads = tiling_reads(unit, entry, names)
@@ -173,10 +190,15 @@ def _parameters(
         receives = passed[names.index(name)]
         message = f"the tiling data is read from `{name}`, which receives `{receives}`"
         note = Note(place, "it is read here, but it comes in the last parameter")
-        yield _finding(build, unit.place(entry), message, note, help=help, symbol="order")
+        yield _finding(
+            build, unit.place(entry), message, note, help=help, symbol="order", unresolved=guesses
+        )
     elif not reads and "tiling" in names[-2].lower() and "workspace" in names[-1].lower():
         message = f"`{names[-2]}` receives the workspace, and `{names[-1]}` the tiling data"
-        yield _finding(build, unit.place(entry), message, help=help, symbol="order", is_sure=False)
+        guesses.append(Unresolved(unit.place(entry), "only their names tell what they are for"))
+        yield _finding(
+            build, unit.place(entry), message, help=help, symbol="order", unresolved=guesses
+        )
 
 
 def _finding(
@@ -186,14 +208,15 @@ def _finding(
     *notes: Note,
     help: str,
     symbol: str,
-    is_sure: bool = True,
+    unresolved: Iterable[Unresolved] = (),
 ) -> Finding:
     definition = build.definition
     return RULE.finding(
-        Severity.ERROR if is_sure and not build.is_guess else Severity.WARNING,
+        Severity.ERROR,
         place,
         message,
         notes=[*notes, Note(definition.place, f"`{definition.type}` is defined here")],
         help=help,
         symbol=f"{definition.type}: {symbol}",
+        unresolved=[*unresolved, *build.unresolved],
     )

@@ -93,7 +93,6 @@ from ascendlint.opdef.launch_settings import LaunchSettings
 from ascendlint.opdef.reach import SdkCall, sdk_calls
 from ascendlint.project import Operator
 from ascendlint.project.kernel_builds import KernelBuild
-from ascendlint.project.op_def import Definition
 from ascendlint.source import Place
 
 RULE = Rule("op-schedule-mode")
@@ -111,7 +110,8 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
         host = LaunchSettings(operator, definition, roles)
         if host.may_set_batch_mode:
             continue
-        found = list(_syncs(operator, [b for b in builds if b.definition is definition]))
+        own = [build for build in builds if build.definition is definition]
+        found = list(_syncs(operator, own))
         calls = [each for each in found if isinstance(each, SdkCall)]
         if not calls:
             yield from (each for each in found if isinstance(each, Skip))
@@ -119,7 +119,7 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
             reason = "the schedule mode is not checked: the tiling function is not all in sight"
             yield Skip(calls[0].place.path, calls[0].place.line, reason)
         elif not host.uses_one_core:
-            yield _finding(definition, calls, host.tiling_place, host.mode_places)
+            yield _finding(own, calls, host.tiling_place, host.mode_places)
 
 
 def _syncs(operator: Operator, all_builds: list[KernelBuild]) -> Iterator[SdkCall | Skip]:
@@ -144,9 +144,9 @@ def _waits_for_all(found: SdkCall) -> bool:
 
 
 def _finding(
-    definition: Definition, calls: list[SdkCall], tiling: Place, settings: list[Place]
+    builds: list[KernelBuild], calls: list[SdkCall], tiling: Place, settings: list[Place]
 ) -> Finding:
-    first = calls[0]
+    definition, first = builds[0].definition, calls[0]
     others = sorted({call.place for call in calls} - {first.place})[:_MAX_OTHER_CALLS]
     host = [Note(place, "this sets mode 0") for place in settings]
     return RULE.finding(
@@ -161,4 +161,5 @@ def _finding(
         ],
         help="call `context->SetScheduleMode(1)` in the tiling function",
         symbol=definition.type,
+        unresolved=[*first.way.unresolved, *(each for b in builds for each in b.unresolved)],
     )

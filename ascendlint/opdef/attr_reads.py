@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator
 
@@ -36,7 +35,6 @@ GETTERS = {
 _READERS = {POINTER, *GETTERS}
 _MENTION = re.compile("|".join(sorted(_READERS)))
 _MAX_HELPER_DEPTH = 3
-_OTHER_FOLDERS = ("op_api", "op_graph")
 
 
 class AttrRead(msgspec.Struct, frozen=True):
@@ -92,21 +90,6 @@ def attribute_reads(operator: Operator) -> Iterator[AttrRead | Skip]:
     for (place, site), read in reads.items():
         if read.is_known or (place == site and site not in resolved):
             yield read
-
-
-def attributes_passed_elsewhere(operator: Operator) -> int | None:
-    """The longest list of attributes that bypasses the `OpDef`, if the operator has one.
-
-    A graph follows the prototype in `REG_OP`, and a handwritten launcher passes its `OP_ATTR`.
-    """
-    project, counts = operator.project, []
-    beside = [project.operator(os.path.join(operator.folder, name)) for name in _OTHER_FOLDERS]
-    for file in map(project.file, [*operator.host_files, *(p for o in beside for p in o.files)]):
-        if "OP_ATTR" in file.source.text:
-            counts += [len(call.arguments) for call in file.invocations("OP_ATTR")]
-        if "REG_OP" in file.source.text and file.invocations("REG_OP"):
-            counts.append(len(file.invocations("(?:REQUIRED_)?ATTR")))
-    return max(counts, default=None)
 
 
 def _helpers(unit: Unit) -> set[str]:
@@ -171,6 +154,9 @@ class _Walk:
         for branch in chain.branches:
             if branch.condition:
                 self._run(branch.condition)
+            holds = self._constant(branch.condition)
+            if holds is False:
+                continue
             entering = dict(self._values)
             self._run(branch.body)
             if len(chain.branches) == 1 and self._counts_attributes(branch):
@@ -181,12 +167,26 @@ class _Walk:
             if not any(isinstance(statement, n.Return) for statement in last):
                 ends.append(self._values)
             self._values = entering
-        ends += [self._values] * (bool(chain.branches[-1].condition) or not ends)
+            if holds or not branch.condition:
+                break
+        else:
+            ends.append(self._values)
+        ends = ends or [self._values]
         self._values = {
             name: value if all(other.get(name) == value for other in ends) else None
             for end in ends
             for name, value in end.items()
         }
+
+    def _constant(self, condition: n.Expression | None) -> bool | None:
+        """Whether a condition holds, if no variable bears on that."""
+        names = (
+            [each for each in n.walk(condition) if isinstance(each, n.Name)] if condition else []
+        )
+        if condition is None or any(name.plain in self._values for name in names):
+            return None
+        value = self._scope.value(condition)
+        return None if value is None else bool(value.value)
 
     @staticmethod
     def _counts_attributes(branch: n.Branch) -> bool:
@@ -249,7 +249,11 @@ class _Walk:
         found = self._scope.lookup(named) if named else []
         if call.name in self._wanted and self._depth < _MAX_HELPER_DEPTH:
             explicit = [Bound(text, self._scope) for text in call.template_arguments]
-            for each in overloads(found, [()] * len(values), explicit):
+            declared = map(self._declared_type, call.arguments)
+            given = [
+                self._scope.types(text) if text and "auto" not in text else () for text in declared
+            ]
+            for each in overloads(found, given, explicit):
                 self._follow(call, self._deduced(each, call), values)
         functions = [each.declaration for each in found if isinstance(each.declaration, Function)]
         for index, argument in enumerate(call.arguments):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
+from ascendlint.finding import Unresolved
 from ascendlint.project.bodies import Unreadable
 from ascendlint.project.kernel_builds import KernelBuild
 from ascendlint.project.unit import Unit
@@ -14,6 +15,8 @@ from ascendlint.syntax.declarations import Function
 from ascendlint.syntax.text import IDENTIFIER, blank_ranges, closing, split_arguments
 
 _TILING_READ = re.compile(r"GET_TILING_DATA\w*")
+# In place of a parameter, after its name, or with arguments.
+_MACRO = re.compile(r"^(?:GM_ADDR\s+\w+\s+)?(?!GM_ADDR\b)[A-Z]\w*\s*$|\b[A-Z][A-Z\d_]+\s*\(")
 _MAX_CALL_DEPTH = 3
 
 
@@ -44,7 +47,7 @@ def entries_of(build: KernelBuild, unit: Unit) -> list[Function]:
 def parameters_of(unit: Unit, entry: Function) -> list[Parameter] | None:
     """With macros expanded. Of an open `#if` group in the list, the first arm counts.
 
-    None if a `...` stands for some of them.
+    None if a `...` or a macro that is out of sight stands for some of them.
     """
     file = unit.project.file(entry.path)
     is_live = {arm: unit.preprocessed.condition_of(arm) is not None for arm in file.arms}
@@ -57,10 +60,20 @@ def parameters_of(unit: Unit, entry: Function) -> list[Parameter] | None:
     head = re.compile(rf"\b{entry.name}\s*\(").search(code, entry.start)
     start = head.end() if head else entry.end
     text = unit.expand(code[start : (closing(code, start - 1) or 1) - 1], entry.path, start)
-    if "..." in text or "…" in text:
-        return None
     parts = [part.partition("=") for part in split_arguments(text) if part != "void"]
+    if "..." in text or "…" in text or any(_MACRO.search(name) for name, _, _ in parts):
+        return None
     return [Parameter("".join(IDENTIFIER.findall(name)[-1:]), bool(eq)) for name, eq, _ in parts]
+
+
+def open_conditions(unit: Unit, entry: Function) -> list[Unresolved]:
+    """The `#if`s that the build decides, around an entry or among its parameters."""
+    arms = (
+        a for a in unit.project.file(entry.path).arms if entry.start < a.start < entry.body[0][0]
+    )
+    tests = [*(unit.conditions_of(entry) or ()), *map(unit.preprocessed.condition_of, arms)]
+    reason = "it depends on an `#if` that the build decides"
+    return [Unresolved(unit.place(entry), reason)] if any(tests) else []
 
 
 def tiling_reads(

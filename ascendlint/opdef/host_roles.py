@@ -1,17 +1,18 @@
 """Which operators a host function works for, when one folder registers several."""
 
-import os
 import re
 from collections import defaultdict
 from functools import cached_property
 
 from ascendlint.closure import closure
 from ascendlint.project.operator import Operator
-from ascendlint.project.places import HOST, side_folder
+from ascendlint.project.places import is_host_side
+from ascendlint.source import Place
 from ascendlint.syntax.declarations import Class, Function, Variable
 from ascendlint.syntax.text import words
 
 _REGISTRATION = r"IMPL_OP\w*|REGISTER_\w*TEMPLATE\w*"
+_BUILDER = r"Context(?:Builder|Faker)"
 _TYPE_TEST = re.compile(
     r"(?:=|\b(?:if|strn?cmp|string\s+\w+)\s*\()[^;,{]*\bGetNodeType\b|==\s*[\w:]*\bOpType\w*::"
 )
@@ -33,6 +34,27 @@ class HostRoles:
         part = (function.path, function.class_name or function.name)
         return [type for type, parts in self._reached.items() if part in parts]
 
+    def is_unused(self, function: Function) -> bool:
+        """Whether registrations are in sight, and none leads to a function."""
+        part = (function.path, function.class_name or function.name)
+        reached = self._reached.values()
+        return any(reached) and not any(part in parts for parts in reached)
+
+    def builder_before(self, function: Function, place: Place) -> Place | None:
+        """Where the host builds a context of its own, if the code at a place may be handed it."""
+        part = (function.path, function.class_name or function.name)
+        for file in (each for each in self._files if each.mentions(_BUILDER)):
+            for found in re.finditer(_BUILDER, file.bare):
+                builder, built = file.function_at(found.start()), file.place(*found.span())
+                if builder is None or (builder is function and place < built):
+                    continue
+                later = words(file.bare[found.start() : builder.body[-1][1]])
+                gives_it_away = bool(builder.class_name) or "Status" not in builder.returns
+                led_to = self._led_to([(file.path, name) for name in later])
+                if builder is function or gives_it_away or part in led_to:
+                    return built
+        return None
+
     @cached_property
     def is_shared(self) -> bool:
         """Whether this host code may also run for operators that are defined elsewhere."""
@@ -40,8 +62,8 @@ class HostRoles:
         if self._registered.keys() - {definition.type for definition in operator.definitions}:
             return True
         users = (user for file in self._files for user in project.compiled_into(file.path))
-        hosts = {side for user in users if (side := side_folder(user)) and side.endswith(HOST)}
-        return bool(hosts - {os.path.join(operator.folder, HOST)}) or any(
+        hosts = {project.folder_of(user) for user in users if is_host_side(project.side_of(user))}
+        return bool(hosts - {operator.folder}) or any(
             _TYPE_TEST.search(file.code) for file in self._files
         )
 
@@ -87,11 +109,11 @@ class HostRoles:
 
     @cached_property
     def _reached(self) -> dict[str, set[Part]]:
+        return {type: self._led_to(names) for type, names in self._registered.items()}
+
+    def _led_to(self, names: list[Part]) -> set[Part]:
         def step(part: Part) -> list[Part]:
             path, name = part
             return [each for word in self._mentions[name][path] for each in self._meant(path, word)]
 
-        return {
-            type: set(closure([part for name in names for part in self._meant(*name)], step))
-            for type, names in self._registered.items()
-        }
+        return set(closure([part for name in names for part in self._meant(*name)], step))

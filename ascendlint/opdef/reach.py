@@ -14,29 +14,56 @@ from itertools import count
 
 import msgspec
 
-from ascendlint.finding import Note, Skip, SkipKind
+from ascendlint.finding import Note, Skip, SkipKind, Unresolved
 from ascendlint.project.bodies import Body, Unreadable
 from ascendlint.project.overloads import Callee, constructors, overloads
 from ascendlint.project.scope import Bound, Found, Scope, Type
 from ascendlint.project.unit import Unit
 from ascendlint.source import Place
 from ascendlint.syntax import nodes as n
+from ascendlint.syntax.constants import evaluate
 from ascendlint.syntax.declarations import Function, Variable
+from ascendlint.syntax.integers import LONG, Integer
 
 MAX_INSTANCES = 12  # of one function; a large kernel has hundreds, which seldom differ
 
 _CALL_OPERATOR = "operator()"
+_JUMPS = (n.Return, n.Break, n.Continue)
+_ONE_KIND_OF_CORE = {  # where cube and vector are one core, it is neither of the two
+    **{"ASCEND_IS_AIC": 0, "ASCEND_IS_AIV": 0, "ASCEND_IS_NOT_AIC": 1, "ASCEND_IS_NOT_AIV": 1},
+    **{"g_coreType": 0, "MIX": 0, "AIC": 1, "AIV": 2},
+}
 
 Types = tuple[Type, ...]
 Locals = dict[str, Types]
 
 
-class Doubt(IntEnum):
+class Choice(IntEnum):
+    """What chooses a way over another, from the likeliest way to the least likely."""
+
+    NONE = 0  # it is the main way, though an early exit or a short circuit may cut it off
+    RUN = 1  # a value that is known at run time, or the tiling key
+    BUILD = 2  # an `#if`, a data type or an overload
+
+
+class Way(msgspec.Struct, frozen=True):
     """The least certain step on the way to a call."""
 
-    NONE = 0
-    RUN = 1  # a branch on a value that is known at run time, or on the tiling key
-    BUILD = 2  # an `#if` or a data type that the build decides, or a choice of overloads
+    choice: Choice = Choice.NONE
+    unresolved: tuple[Unresolved, ...] = ()
+
+    def then(self, other: Way) -> Way:
+        return max(self, other, key=lambda way: (way.choice, len(way.unresolved)))
+
+    def as_main(self) -> Way:
+        return Way(Choice.NONE, self.unresolved)
+
+
+def _guess(place: Place, reason: str, choice: Choice = Choice.RUN) -> Way:
+    return Way(choice, (Unresolved(place, reason),))
+
+
+_SURE = Way()
 
 
 class SdkCall(msgspec.Struct, frozen=True):
@@ -45,7 +72,7 @@ class SdkCall(msgspec.Struct, frozen=True):
     function: Function  # that it is written in
     scope: Scope
     receiver: Types | None  # None: it is no method
-    doubt: Doubt
+    way: Way
     trail: tuple[Note, ...]  # the calls that lead to it
 
     def template_argument(self, index: int) -> int | None:
@@ -61,16 +88,18 @@ def sdk_calls(
     search = _Search(unit, names)
     for root in roots:
         scope = Scope.of_body(unit, root)
-        search.add(_Visit(Callee(root, scope), (), Doubt.NONE, ()))
+        search.add(_Visit(Callee(root, scope), (), _SURE, ()))
     found = list(search.run())
-    yield from sorted((f for f in found if isinstance(f, SdkCall)), key=lambda each: each.doubt)
+    yield from sorted(
+        (f for f in found if isinstance(f, SdkCall)), key=lambda each: each.way.choice
+    )
     yield from sorted({each for each in found if isinstance(each, Skip)})
 
 
 class _Visit(msgspec.Struct, frozen=True):
     callee: Callee
     arguments: tuple[Types, ...]
-    doubt: Doubt
+    way: Way
     trail: tuple[Note, ...]
 
 
@@ -88,12 +117,12 @@ class _Search:
         for function in unit.functions:
             if function.class_name:
                 self.methods.setdefault(function.name, []).append(function)
-        self._pending: list[tuple[Doubt, int, _Visit]] = []
+        self._pending: list[tuple[int, int, _Visit]] = []
         self._order = count()
 
     def add(self, visit: _Visit) -> None:
         if visit.callee.function in self.leading or not visit.trail:
-            heapq.heappush(self._pending, (visit.doubt, next(self._order), visit))
+            heapq.heappush(self._pending, (visit.way.choice, next(self._order), visit))
 
     def run(self) -> Iterator[SdkCall | Skip]:
         seen: set[object] = set()
@@ -125,22 +154,31 @@ class _Search:
 class _Here(msgspec.Struct):
     scope: Scope
     locals: Locals
-    doubt: Doubt
+    way: Way
 
-    def inner(self, doubt: Doubt = Doubt.NONE) -> _Here:
-        return _Here(self.scope, dict(self.locals), max(self.doubt, doubt))
+    def inner(self, way: Way = _SURE) -> _Here:
+        return _Here(self.scope, dict(self.locals), self.way.then(way))
 
     def value(self, expression: n.Expression) -> bool | None:
-        names = (node.plain for node in n.walk(expression) if isinstance(node, n.Name))
-        value = self.scope.value(expression) if self.locals.keys().isdisjoint(names) else None
+        value = self.scope.guarded(lambda: evaluate(expression, self._leaf), None)
         return None if value is None else bool(value.value)
+
+    def _leaf(self, expression: n.Expression) -> Integer | None:
+        names = (node.plain for node in n.walk(expression) if isinstance(node, n.Name))
+        if not self.locals.keys().isdisjoint(names):
+            return None
+        chip, value = self.scope.unit.chip, self.scope.leaf(expression)
+        if value is None and isinstance(expression, n.Name) and chip and not chip.mix:
+            kind = _ONE_KIND_OF_CORE.get(expression.name.last.name)
+            return None if kind is None else LONG(kind)
+        return value
 
 
 class _Walk:
     def __init__(self, search: _Search, visit: _Visit, body: Body) -> None:
         self._search, self._visit, self._body = search, visit, body
         self.found: list[SdkCall | Skip] = []
-        here = _Here(visit.callee.scope, {}, visit.doubt)
+        here = _Here(visit.callee.scope, {}, visit.way)
         for index, parameter in enumerate(body.function.parameters):
             given = visit.arguments[index] if index < len(visit.arguments) else ()
             declared = here.scope.types(parameter.type)
@@ -152,11 +190,24 @@ class _Walk:
         match node:
             case n.Block(statements=statements, scoped=scoped):
                 inner = here.inner() if scoped else here
-                return all(self._run(statement, inner) for statement in statements)
+                goes_on = all(self._run(statement, inner) for statement in statements)
+                here.way = here.way.then(inner.way.as_main())
+                return goes_on
             case n.If():
                 return self._chain(node, here)
-            case n.Switch() | n.Ternary() | n.Lambda():
-                here = here.inner(Doubt.RUN)
+            case n.Switch(subject=test) | n.Ternary(condition=test):
+                here = here.inner(self._undecided(test))
+            case n.Binary(operator="&&" | "||", left=left, right=right):
+                self._run(left, here)
+                holds = here.value(left)
+                if holds is not (node.operator == "||"):
+                    self._run(
+                        right,
+                        here.inner(self._undecided(left).as_main() if holds is None else _SURE),
+                    )
+                return True
+            case n.Lambda():
+                here = here.inner(_guess(self._body.place(node), "this lambda may not be called"))
         for child in n.children(node):
             self._run(child, here)
         match node:
@@ -166,29 +217,36 @@ class _Walk:
                 here.scope = here.scope.binding_of(name, Bound(type, here.scope))
             case n.Call():
                 self._call(node, here)
-        return not isinstance(node, n.Return)
+        return not isinstance(node, _JUMPS)
 
     def _chain(self, chain: n.If, here: _Here) -> bool:
-        doubt, goes_on = Doubt.NONE, False
+        way, goes_on = _SURE, False
         for branch in chain.branches:
             condition, holds = branch.condition, None
             if condition:
-                self._run(condition, here.inner(doubt))
+                self._run(condition, here.inner(way))
                 holds = here.value(condition)
             if holds is False:
                 continue
             if condition and holds is None:
-                doubt = max(doubt, Doubt.BUILD if _is_about_build(condition) else Doubt.RUN)
-            inner = here.inner(doubt)
+                way = way.then(self._undecided(condition))
+            inner = here.inner(way)
             if isinstance(condition, n.BuildCondition):  # it opens no scope
                 inner.locals = here.locals
-            if self._run(branch.body, inner):
-                goes_on = True
-            elif any(isinstance(node, n.Call) for node in n.walk(branch.body)):
-                here.doubt = max(here.doubt, doubt)  # the rest is an alternative to this work
+            is_passed = self._run(branch.body, inner)
+            goes_on |= is_passed
+            if not is_passed and _returns_after_work(branch):  # the rest is an alternative to it
+                here.way = here.way.then(way)
+            if _may_leave(branch):
+                here.way = here.way.then(inner.way.as_main())
             if holds or not condition:
                 return goes_on
         return True
+
+    def _undecided(self, condition: n.Expression) -> Way:
+        place, by_build = self._body.place(condition), _is_about_build(condition)
+        reason = f"it depends on this condition, which the {'build' if by_build else 'run'} decides"
+        return _guess(place, reason, Choice.BUILD if by_build else Choice.RUN)
 
     def _declare(self, node: n.Declare, here: _Here) -> None:
         if node.constant and node.value and here.value(node.value) is not None:
@@ -218,19 +276,33 @@ class _Walk:
         if callees := self._callees(call, given, here):
             self._enter(callees, given, call, here)
         elif is_wanted:
-            doubt = Doubt.BUILD if len(receiver or ()) > 1 else here.doubt
+            way = here.way.then(self._if_not_sdk(call, receiver))
             where = (self._body.place(call.callee), self._body.function, here.scope)
-            self.found.append(SdkCall(call, *where, receiver, doubt, self._visit.trail))
+            self.found.append(SdkCall(call, *where, receiver, way, self._visit.trail))
         elif receiver is not None and _is_open(receiver) and call.name in search.leading_names:
-            self._guess(call, given, here)
+            self._follow_by_name(call, given, here)
 
-    def _guess(self, call: n.Call, given: tuple[Types, ...], here: _Here) -> None:
+    def _if_not_sdk(self, call: n.Call, receiver: Types | None) -> Way:
+        """Why a call that no code in sight answers may still not be the SDK's."""
+        place = self._body.place(call.callee)
+        if len(receiver or ()) > 1:
+            return _guess(place, "the object may have one of several types", Choice.BUILD)
+        if isinstance(call.callee, n.Name):
+            qualifier = [segment.name for segment in call.callee.name.segments[:-1]]
+            unit = self._search.unit
+            is_own = unit.named(call.name) or call.name in self._search.methods
+            if qualifier[-1:] != ["AscendC"] and (any(qualifier) or is_own):
+                return _guess(place, f"`{call.name}` may be a function of the operator's own")
+        return _SURE
+
+    def _follow_by_name(self, call: n.Call, given: tuple[Types, ...], here: _Here) -> None:
         """A method of an object of unknown type is followed if only one class has it."""
         unit = self._search.unit
         methods = self._search.methods.get(call.name, [])
         if len({method.class_name for method in methods}) == 1:
             found = [Found(method, Scope.around(unit, method)) for method in methods]
-            self._enter(overloads(found, given), given, call, here.inner(Doubt.RUN))
+            way = _guess(self._body.place(call), f"`{call.name}` is known only by its name")
+            self._enter(overloads(found, given), given, call, here.inner(way))
         elif methods:
             place = self._body.place(call)
             reason = f"`{call.name}` is not followed: the type of its object is out of sight"
@@ -239,13 +311,16 @@ class _Walk:
     def _enter(
         self, callees: list[Callee], given: tuple[Types, ...], site: n.Node, here: _Here
     ) -> None:
-        doubt = Doubt.BUILD if len(callees) > 1 else here.doubt
         for callee in callees:
-            function = callee.function
-            if self._search.unit.conditions_of(function):
-                doubt = Doubt.BUILD
-            step = Note(self._body.place(site), f"this calls `{function.name}`")
-            self._search.add(_Visit(callee, given, doubt, (*self._visit.trail, step)))
+            name, place, way = callee.function.name, self._body.place(site), here.way
+            if len(callees) > 1:
+                reason = f"`{name}` may be any of {len(callees)} functions"
+                way = way.then(_guess(place, reason, Choice.BUILD))
+            elif self._search.unit.conditions_of(callee.function):
+                reason = f"`{name}` is under an `#if` that the build decides"
+                way = way.then(_guess(place, reason, Choice.BUILD))
+            step = Note(place, f"this calls `{name}`")
+            self._search.add(_Visit(callee, given, way, (*self._visit.trail, step)))
 
     def _callees(self, call: n.Call, given: tuple[Types, ...], here: _Here) -> list[Callee]:
         explicit = [Bound(text, here.scope) for text in call.template_arguments]
@@ -300,6 +375,18 @@ class _Walk:
                 if isinstance(callee, n.Name):  # a temporary
                     return tuple(t for t in here.scope.types(self._body.text(callee)) if t.inside)
         return ()
+
+
+def _returns_after_work(branch: n.Branch) -> bool:
+    return {n.Call, n.Return} <= set(map(type, n.walk(branch.body)))
+
+
+def _may_leave(branch: n.Branch) -> bool:
+    """Sending away the cores that have no work leaves the others to go on."""
+    tested = n.walk(branch.condition) if branch.condition else ()
+    if any(isinstance(node, n.Call) and node.name == "GetBlockIdx" for node in tested):
+        return False
+    return any(isinstance(node, _JUMPS) for node in n.walk(branch.body))
 
 
 def _is_about_build(condition: n.Expression) -> bool:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
+from ascendlint.finding import Unresolved
 from ascendlint.project.chips import Chip, chip_of_folder
 from ascendlint.project.op_def import Config, Definition
 from ascendlint.project.places import file_stem, folders, is_header
@@ -21,7 +22,7 @@ class KernelBuild(msgspec.Struct, frozen=True):
     definition: Definition
     config: Config
     path: str
-    is_guess: bool  # neither the file's name nor an entry's says so; it is the only kernel
+    unresolved: tuple[Unresolved, ...]  # if no name says that it is this file
 
 
 def kernel_builds(operator: Operator) -> Iterator[KernelBuild]:
@@ -61,7 +62,9 @@ def _pair(
         if not paths and len(free) == len(operator.definitions) == 1:
             paths, is_guess = free, True
     paths = _for_chip(paths, config.chip, operator.folder)
-    return [KernelBuild(definition, config, path, is_guess or len(paths) > 1) for path in paths]
+    guess = Unresolved(definition.place, f"`{definition.type}` may be built from another file")
+    unresolved = (guess,) if is_guess or len(paths) > 1 else ()
+    return [KernelBuild(definition, config, path, unresolved) for path in paths]
 
 
 def _for_chip(paths: list[str], chip: Chip | None, folder: str) -> list[str]:

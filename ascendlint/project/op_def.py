@@ -6,6 +6,7 @@ Every rule needs this and the calls are a flat list, so it is read from the text
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import accumulate
 
 import msgspec
 from msgspec.structs import replace
@@ -157,6 +158,8 @@ class _Reader:
 
     def _attributes(self) -> tuple[Attribute, ...] | None:
         calls = self._declared("Attr")
+        if calls and _leaves_block(self._text[calls[0].start : calls[-1].start]):
+            return None  # helpers need not run in the order in which they are written
         found: dict[str, Attribute] = {}
         for call in calls or ():
             name = _literal(call) or ""
@@ -210,6 +213,10 @@ class _Reader:
         copied = self._calls_on(source, declared[-1].start(), copies - 1) if is_copy else []
         own = [c for c in self._calls if start <= c.start < before and self._receiver(c) == name]
         return None if copied is None else copied + own
+
+
+def _leaves_block(text: str) -> bool:
+    return any(depth < 0 for depth in accumulate((c == "{") - (c == "}") for c in text))
 
 
 def _merged(names: tuple[str, ...] | None, name: str | None) -> tuple[str, ...] | None:

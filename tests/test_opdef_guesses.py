@@ -1,0 +1,135 @@
+"""The rules about an `OpDef` give an error only where nothing on the way is a guess."""
+
+import pytest
+
+PAD = "DataCopyPad(out, in, bytes);"
+READ = "*context->GetAttrs()->GetAttrPointer<float>(0)"
+ENTRY = "__global__ __aicore__ void k"
+
+
+def definition(*lines, members=""):
+    body = "\n".join(f"this->{line};" for line in lines)
+    constructor = f"K(const char *n) : OpDef(n) {{\n{body}\n}}"
+    return f"class K : public OpDef {{\n{members}\n{constructor} }};\nOP_ADD(K);\n"
+
+
+def outcome(report):
+    return [each["severity"] for each in report["findings"]] + ["skip"] * len(report["skipped"])
+
+
+@pytest.mark.parametrize(
+    ("before", "body", "expected"),
+    [
+        ("", PAD, ["error"]),
+        ("", f"if ASCEND_IS_AIV {{ {PAD} }}", []),
+        ("", f"if ASCEND_IS_NOT_AIC {{ {PAD} }}", ["error"]),
+        ("", f"if constexpr (g_coreType == AscendC::AIC) {{ {PAD} }}", []),
+        ("", f"if (g_coreType != AIV) {{ return; }} {PAD}", []),
+        ("", f"if (GetBlockIdx() > 3) {{ return; }} {PAD}", ["error"]),
+        ("", f"if (tiling[0] == 0) {{ return; }} {PAD}", ["warning"]),
+        ("", f"if (tiling[0]) {{ if (tiling[1]) {{ return; }} }} {PAD}", ["warning"]),
+        ("", f"for (;;) {{ if (tiling[0]) {{ continue; }} {PAD} }}", ["warning"]),
+        ("", f"\n#ifndef PADDED\nreturn;\n#endif\n{PAD}", ["warning"]),
+        (f"bool Pad() {{ {PAD} }}", "bool done = tiling[0] && Pad();", ["warning"]),
+        (f"bool Pad() {{ {PAD} }}", "bool done = false && Pad();", []),
+        (f"struct A {{ void Run() {{ {PAD} }} }};", "unseen.Run();", ["warning"]),
+        ("", f"compat::{PAD}", ["warning"]),
+    ],
+)
+def test_the_way_to_an_unsupported_call(lint, before, body, expected):
+    files = {
+        "op_host/k.cpp": definition('AICore().AddConfig("ascend310p")'),
+        "op_kernel/k.cpp": f"{before}\n{ENTRY}(GM_ADDR workspace, GM_ADDR tiling) {{ {body} }}",
+    }
+    assert outcome(lint(files, "--select", "api-unsupported-chip")) == expected
+
+
+def test_a_cmake_file_names_the_chip_of_an_unsupported_call(lint):
+    files = {"CMakeLists.txt": "set(SOC_VERSION Ascend310P3)", "k.asc": f"{ENTRY}() {{ {PAD} }}"}
+    assert outcome(lint(files, "--select", "api-unsupported-chip")) == ["error"]
+
+
+@pytest.mark.parametrize(
+    ("kernel", "expected"),
+    [
+        (f"{ENTRY}(GM_ADDR w, GM_ADDR t) {{}}", ["error"]),
+        (f"{ENTRY}(TENSORS, GM_ADDR t) {{}}", ["skip"]),
+        (f"{ENTRY}(ADDRESSES(x, w), GM_ADDR t) {{}}", ["skip"]),
+        (f"{ENTRY}(GM_ADDR X, GM_ADDR W_S, GM_ADDR) {{}}", []),
+        (f"{ENTRY}(GM_ADDR x) {{}}\n{ENTRY}(GM_ADDR x, GM_ADDR w, GM_ADDR t) {{}}", []),
+        (f"#ifdef ALONE\n{ENTRY}(GM_ADDR x) {{}}\n#endif", ["warning"]),
+        (
+            f"{ENTRY}(GM_ADDR x,\n#ifdef DUMP\nGM_ADDR d,\n#endif\nGM_ADDR w, GM_ADDR t) {{}}",
+            ["warning"],
+        ),
+        (f"{ENTRY}2(GM_ADDR x) {{}}", ["error"]),
+        ('#include "other.h"\n#include "unseen.h"', ["warning"]),
+    ],
+)
+def test_an_entry(lint, kernel, expected):
+    files = {"op_host/k.cpp": definition('Input("x")'), "op_kernel/k.cpp": kernel}
+    files["op_kernel/other.h"] = f"{ENTRY}2(GM_ADDR x) {{}}"
+    assert outcome(lint(files, "--select", "op-kernel-signature")) == expected
+
+
+OVERLOADS = """
+void Get(const gert::RuntimeAttrs *attrs, int i, float &out) { out = *attrs->GetFloat(i); }
+void Get(const gert::RuntimeAttrs *attrs, int i, int64_t &out) { out = *attrs->GetInt(i); }
+"""
+BRANCHES = """
+template <typename T> T Get(const gert::RuntimeAttrs *attrs, int i) {
+    if constexpr (std::is_same<T, float>::value) { return *attrs->GetFloat(i); }
+    else { return *attrs->GetInt(i); }
+}
+"""
+HELPER = f"float Helper(gert::TilingContext *context) {{ return {READ}; }}"
+BUILD = "auto held = gert::OpTilingContextBuilder().AppendAttr(1.0f).Build();"
+
+
+@pytest.mark.parametrize(
+    ("before", "body", "expected"),
+    [
+        ("", f"float f = {READ};", ["error"]),
+        ("", f"bool b = IsOld(context) || {READ} > 0;", ["warning"]),
+        ("", f"auto later = [&]() {{ return {READ}; }};", ["warning"]),
+        ("constexpr bool OLD = false;", f"if (OLD) {{ float f = {READ}; }}", []),
+        (HELPER, "Helper(context);", ["error"]),
+        (HELPER, "", ["warning"]),
+        (HELPER, f"{BUILD} Helper(held.GetContext());", ["skip"]),
+        (HELPER, f"Helper(context); {BUILD} Borrowed(held.GetContext());", ["error"]),
+        (OVERLOADS, "int64_t axis; Get(context->GetAttrs(), 0, axis);", ["skip"]),
+        (OVERLOADS, "float axis; Get(context->GetAttrs(), 0, axis);", ["error", "skip"]),
+        (OVERLOADS, "Get(context->GetAttrs(), 0, unseen.axis);", ["skip"]),
+        (BRANCHES, "Get<int64_t>(context->GetAttrs(), 0);", ["skip"]),
+        (BRANCHES, "Get<float>(context->GetAttrs(), 0);", ["warning", "skip"]),
+    ],
+)
+def test_the_way_to_an_attribute(lint, before, body, expected):
+    tiling = f"ge::graphStatus Tiling(gert::TilingContext *context) {{ {body} }}"
+    added = definition('Attr("axis").Int()', "AICore().SetTiling(Tiling)")
+    files = {"op_host/k.cpp": f"{before}\n{tiling}\n{added}"}
+    assert outcome(lint(files, "--select", "op-attr-type")) == expected
+
+
+@pytest.mark.parametrize(
+    ("context", "type", "expected"),
+    [
+        ("InferShapeContext", "Float", []),
+        ("InferShapeContext", "Int", ["warning"]),
+        ("TilingContext", "Float", ["warning"]),
+    ],
+)
+def test_inference_follows_the_prototype(lint, context, type, expected):
+    function = f"ge::graphStatus Run(gert::{context} *context) {{ float f = {READ}; }}\n"
+    files = {
+        "op_host/k.cpp": function + definition('Attr("axis").Int()'),
+        "op_graph/k.h": f"REG_OP(Other).ATTR(a, Bool, 0)\nREG_OP(K).ATTR(axis, {type}, 0)",
+    }
+    assert outcome(lint(files, "--select", "op-attr-type", "op_host")) == expected
+
+
+def test_attributes_in_several_methods_have_no_known_order(lint):
+    members = 'void AddLast() { this->Attr("axis").Int(); }'
+    added = definition('Attr("scale").Float()', "AddLast()", members=members)
+    files = {"op_host/k.cpp": f"{HELPER}\n{added}"}
+    assert outcome(lint(files, "--select", "op-attr-type")) == ["skip"]
