@@ -37,7 +37,7 @@ def open_conditions(place: Place, conditions: Iterable[str]) -> list[Unresolved]
 def unless_built(operator: Operator, unit: Unit, place: Place) -> Iterator[Unresolved]:
     """Why the operator's build, which generates and sizes tiling data, may pass over a kernel."""
     if operator.definitions:
-        if all(build.path != unit.root or build.is_guess for build in operator.kernel_builds):
+        if all(build.path != unit.root or build.unresolved for build in operator.kernel_builds):
             yield Unresolved(place, "no `OP_ADD` names this kernel file")
         return
     preprocessed = unit.preprocessed
