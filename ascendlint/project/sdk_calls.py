@@ -68,7 +68,7 @@ _MACRO = re.compile(
 )
 _CLASS = re.compile(
     r"auto$|T(Que|Buf|Pipe|SCM|EventID|Position)|GM_ADDR|Matmul|Hccl|Conv[23]D|DTYPE_|\w+_t$"
-    r"|.*(Tensor|Params|ParamsV\d+|Tiling|TilingData|Desc|Info|Reg|Config|List|Mode|Event)$"
+    r"|.*(Tensor|Param|Tiling|Desc|Info|Config|Layout|Shape|Coord|Args|(Reg|List|Mode|Event|Data)$)"
 )
 
 
