@@ -336,6 +336,91 @@ async def test_files_come_change_and_go_on_disk(write):
         await editor.shown(HEADER, [])
 
 
+@pytest.mark.parametrize("folder", ["b.old", "v1.2", "b.h"])
+async def test_a_folder_with_a_dot_in_its_name_goes_and_comes(write, folder):
+    other, twin = {f"{folder}/op_host/b_tiling.h": PADDED}, ["tiling-struct-duplicate"]
+    write(other)
+    async with editing(WATCH) as editor:
+        editor.open(HEADER)
+        await editor.shown(HEADER, twin)
+        shutil.rmtree(folder)
+        editor.saw(folder, "Deleted")
+        await editor.shown(HEADER, [])
+        write(other)
+        editor.saw(folder, "Created")
+        await editor.shown(HEADER, twin)
+
+
+TYPES = "a/op_host/types.tpp"
+INCLUDING = '#include "types.tpp"\n' + PADDED.replace("uint8_t", "FLAG")
+NARROW, WIDE = "#define FLAG uint8_t\n", "#define FLAG uint64_t\n"
+
+
+@pytest.mark.parametrize("watches", [True, False])
+async def test_an_included_file_of_any_ending_comes_changes_and_goes(write, watches):
+    write({HEADER: INCLUDING})
+    async with editing(
+        {**PULL, "workspace": PULL["workspace"] | WATCH["workspace"]} if watches else PULL
+    ) as editor:
+        editor.open(HEADER)
+        assert PADS not in codes(await editor.pull(HEADER))
+        for text, kind in (
+            (NARROW, "Created"),
+            (WIDE, "Changed"),
+            (NARROW, "Changed"),
+            ("", "Deleted"),
+        ):
+            write({TYPES: text}) if text else Path(TYPES).unlink()
+            editor.saw(TYPES, kind) if watches else editor.save(HEADER)
+            assert (PADS in codes(await editor.pull(HEADER))) == (text == NARROW)
+
+
+async def test_an_included_file_of_any_ending_is_edited_and_checked(write):
+    write({HEADER: INCLUDING, TYPES: WIDE})
+    async with editing() as editor:
+        editor.open(HEADER)
+        editor.open(TYPES)
+        assert PADS not in codes(await editor.pull(HEADER))
+        editor.type(TYPES, NARROW + PADDED.replace("ATiling", "Inner"))
+        assert PADS in codes(await editor.pull(HEADER))
+        assert codes(await editor.pull(TYPES)) == [PADS]
+        editor.close(TYPES)
+        assert PADS not in codes(await editor.pull(HEADER))
+
+
+async def test_a_file_that_nothing_includes_starts_no_run_but_is_found_later(write):
+    async with editing(WATCH) as editor:
+        editor.open(HEADER)
+        await editor.shown(HEADER, [])
+        write({TYPES: PADDED.replace("ATiling", "Inner")})
+        editor.saw(TYPES, "Created")
+        await editor.hints(HEADER)
+        assert len(editor.pushed) == 1
+        editor.type(HEADER, '#include "types.tpp"\n' + TIGHT)
+        editor.open(TYPES)
+        await editor.shown(TYPES, [PADS])
+
+
+async def test_a_kernel_behind_a_link_is_checked_under_its_own_name():
+    real = "kernels/a.cpp"
+    Path("a/op_kernel").rename("kernels")
+    Path("a/op_kernel").symlink_to("../kernels")
+    async with editing() as editor:
+        editor.open(real)
+        assert codes(await editor.pull(real)) == [ELSE]
+        editor.apply(real, (await editor.actions(real, 2))[-1].edit)
+        assert await editor.pull(real) == []
+
+
+async def test_a_generated_file_says_that_it_is_not_checked(write):
+    write({"build_out/copy.h": PADDED})
+    async with editing() as editor:
+        editor.open("build_out/copy.h")
+        [hint] = await editor.pull("build_out/copy.h")
+        assert (hint.code, "generated" in hint.message) == ("skipped", True)
+        assert await editor.hover("build_out/copy.h", 0, 0) is None
+
+
 async def test_with_no_watcher_a_save_catches_up_with_the_disk(write):
     async with editing(PUSH) as editor:
         editor.open(HEADER)

@@ -21,7 +21,7 @@ class _Stale(Exception):
 
 
 class Analyst:
-    """Only its thread touches the workspace and the documents, in the order of the calls."""
+    """Only its thread changes the workspace and the documents, in the order of the calls."""
 
     def __init__(self) -> None:
         self.encoding = "utf-16"
@@ -37,6 +37,13 @@ class Analyst:
         self._changes += 1
         self._thread.submit(self._documents.clear)
         self._thread.submit(change, self._workspace)
+
+    def mention(self, change: Callable[[Workspace], None]) -> None:
+        """For a change that leaves every answer as it is, but may bear on later ones."""
+        self._thread.submit(change, self._workspace)
+
+    def depends_on(self, path: str) -> bool:
+        return self._workspace.depends_on(path)
 
     async def ask(self, path: str, question: Callable[[Document], T]) -> T | None:
         """The answer as of the latest change; None if the file is not open."""
@@ -62,7 +69,10 @@ class Analyst:
 
         stop_if_stale()
         if path not in self._documents:
-            target = self._workspace.target(path)
-            positions = Positions(target.project, self.encoding, uris)
-            self._documents[path] = Document(path, target, positions, stop_if_stale)
+            project, target = self._workspace.project_and_target(path)
+            linked = {name: uri for own, uri in uris.items() for name in project.links.names(own)}
+            positions = Positions(project, self.encoding, linked | uris)
+            self._documents[path] = Document(
+                project.name_of(path), target, positions, stop_if_stale
+            )
         return question(self._documents[path])

@@ -9,13 +9,12 @@ from lsprotocol import types
 
 from ascendlint.lsp.client import APPLY_EDIT
 from ascendlint.lsp.server import Server, path_of
-from ascendlint.lsp.workspace import Workspace
-from ascendlint.project.folder import is_source
+from ascendlint.lsp.workspace import PROJECT_FILES, Workspace
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _WATCHING = "workspace.did_change_watched_files.dynamic_registration"
-_PROJECT_FILES = ("ascendlint.toml", "pyproject.toml", ".gitignore")
+_GIT_EXCLUDES = os.path.join(".git", "info", "exclude")
 
 _features: list[tuple[str, object, Callable[..., Any]]] = []
 
@@ -74,7 +73,7 @@ def _did_change(ls: Server, params: types.DidChangeTextDocumentParams) -> None:
 
 
 def _take_buffer(ls: Server, uri: str, *, is_typing: bool) -> None:
-    if is_source(path := path_of(uri)):
+    if path := path_of(uri):  # with any ending, since a source may include it
         ls.analyst.uris.pop(path, None)
         ls.analyst.uris[path] = uri
         text = ls.workspace.get_text_document(uri).source
@@ -101,17 +100,16 @@ def _did_save(ls: Server, params: types.DidSaveTextDocumentParams) -> None:
 def _did_change_files(ls: Server, params: types.DidChangeWatchedFilesParams) -> None:
     for event in params.changes:
         path = path_of(event.uri)
+        if ".git" in path.split(os.sep):
+            if path.endswith(_GIT_EXCLUDES):
+                ls.change(Workspace.note_reshaped)
+            continue
         came_or_went = event.type != types.FileChangeType.Changed
-        if is_source(path) or path.endswith(".json"):  # it may be the baseline
+        if came_or_went or os.path.basename(path) in PROJECT_FILES:
+            ls.analyst.mention(Workspace.note_reshaped)
+        # What a build writes must not start a run.
+        if ls.analyst.depends_on(path) or (came_or_went and os.path.isdir(path)):
             ls.change(partial(Workspace.note_written, path=path))
-        if os.path.basename(path) in _PROJECT_FILES or (came_or_went and _may_hold_code(path)):
-            ls.change(Workspace.note_reshaped)
-
-
-def _may_hold_code(path: str) -> bool:
-    """What is gone cannot be asked whether it was a folder."""
-    is_folder = os.path.isdir(path) or not (os.path.exists(path) or os.path.splitext(path)[1])
-    return (is_source(path) or is_folder) and ".git" not in path.split(os.sep)
 
 
 @_on(
