@@ -231,3 +231,13 @@ def test_an_error_in_a_header_of_a_submodule_is_reported_once(lint):
         found = [(each["rule"], each["severity"]) for each in lint(files, named)["findings"]]
         assert found == [("buffer-capacity", "error"), ("event-unpaired", "error")]
     assert lint({}, "--exclude", "third")["findings"] == []
+
+
+@pytest.mark.parametrize("named", [".", "a", "b"])
+def test_a_host_that_two_operators_share_is_no_copy_of_itself_and_is_fixed(lint, write, named):
+    write({"ascendlint.toml": "", "a/op_host/t.h": STRUCT.format("T")})
+    write({f"{name}/op_kernel/k.h": "" for name in "ab"})
+    os.symlink("../a/op_host", "b/op_host")
+    assert rules(lint({}, named)) == ["tiling-field-type"]
+    assert lint({}, named, "--fix")["findings"] == []
+    assert "int32_t" in Path("a/op_host/t.h").read_text()

@@ -45,6 +45,10 @@ class Target(msgspec.Struct, frozen=True):
             *(p for o in operators for p in o.files if self.reports(o.folder, p)),
         }
 
+    def is_given(self, path: str) -> bool:
+        """Under any of its names."""
+        return not self.reported.isdisjoint(self.project.links.names(path))
+
     def reports(self, folder: str, path: str) -> bool:
         """Whether the run reports what the operator in a folder has to say about a file."""
         return path in self.reported or (

@@ -47,9 +47,9 @@ def plan_fixes(targets: Sequence[Target], result: Result, *, unsafe: bool, to_wr
             try:
                 if finding.fix in accepted or accepted_places & _also_mended(finding):
                     raise Refused("the same fix would change a suppressed or baselined finding")
-                if target.reported.isdisjoint(files_involved(finding)):
+                if not any(map(target.is_given, files_involved(finding))):
                     raise Refused("the finding lies outside the given paths")
-                if not paths_of(finding) <= target.reported:
+                if not all(map(target.is_given, paths_of(finding))):
                     raise Refused("the fix lies outside the given paths")
                 for path in paths_of(finding) - originals.keys():
                     originals[path] = Original.read(path, to_write=to_write)

@@ -21,6 +21,8 @@ def namesakes(operator: Operator, name: str) -> list[Struct]:
 def built_together(
     project: Project, first: Struct | Registration, second: Struct | Registration
 ) -> bool:
+    if second.place.path in project.links.names(first.place.path)[1:]:  # it is one file
+        return False
     if project.build_of(first.place.path) != project.build_of(second.place.path):
         return False
     return not exclusive(_arms(project, first.place), _arms(project, second.place))

@@ -95,7 +95,8 @@ class Project:
         """A copy in which some files have these texts. This project stays as it is."""
         other = copy.copy(self)
         other._buffers, other._files = dict(self._buffers), dict(self._files)
-        other.update(self.surveys, texts)
+        named = {name: text for path, text in texts.items() for name in self.links.names(path)}
+        other.update(self.surveys, named | dict(texts))
         return other
 
     def __getstate__(self) -> dict[str, Any]:
