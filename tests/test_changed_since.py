@@ -77,6 +77,11 @@ def test_a_shared_header_touches_its_includers_even_when_deleted(touched):
     assert touched({}) == ["mul"]
 
 
+def test_a_header_that_moves_as_far_again_touches_its_includers(touched, git):
+    git("mv", "common", "shared")
+    assert touched({}) == ["mul"]
+
+
 def test_it_works_from_a_folder_below(touched, monkeypatch):
     monkeypatch.chdir("mul")
     assert touched({"common/inner.h": "int c;"}) == ["op_kernel"]

@@ -33,10 +33,11 @@ def narrowed(targets: Iterable[Target], changed: Collection[str]) -> list[Target
 
 def _touched_folders(project: Project, changed: Collection[str]) -> set[str]:
     """Includes are followed forwards, since they may lead through files of other projects."""
-    own = project.surveys.unnoted
+    own, includes = project.surveys.unnoted, project.includes
     # Who included a deleted header shows only with the header put back.
     deleted = {path: survey("") for path in changed if not os.path.lexists(path)}
-    includes = project.includes_among(own | deleted)
+    before = project.includes_among(own | deleted)
+    orphans = [includer for path in deleted for includer in before.includers(path)]
     users = defaultdict(list)
     read = closure(own, includes.included)
     for path in read:
@@ -50,7 +51,7 @@ def _touched_folders(project: Project, changed: Collection[str]) -> set[str]:
         if is_changed(path)
         or is_changed(project.links.resolved(path) if path in own else os.path.realpath(path))
     ]
-    affected = closure(edited, users.__getitem__)
+    affected = closure([*edited, *orphans], users.__getitem__)
     lost = [name for path in filter(is_source, deleted) for name in project.links.names(path)]
     broken = [link for link in project.links.targets if is_source(link) and is_changed(link)]
     launched = [kernel for path in affected for kernel in kernels_launched_by(project, path)]
