@@ -5,17 +5,17 @@ import pytest
 from ascendlint import engine
 from ascendlint.finding import Verdict
 from ascendlint.model.kernel import visits
-from ascendlint.model.keys import build_around, entryless, replay_else
+from ascendlint.model.keys import build_around, replay_else
 from ascendlint.settings import Flags
 
 KERNEL, HOST = "add/op_kernel/add.cpp", "add/op_host/add.cpp"
 DEAD = "if (TILING_KEY_IS(1)) { A(); } else { B(); }"
 
 
-def operator_with(body, key="wide ? 2 : 1"):
+def operator_with(body):
     return {
         KERNEL: f"__global__ __aicore__ void add(GM_ADDR x, int n)\n{{\n{body}\n}}\n",
-        HOST: f"void Tile(Context *context, bool wide) {{ context->SetTilingKey({key}); }}",
+        HOST: "void Tile(Context *context, bool wide) { context->SetTilingKey(wide ? 2 : 1); }",
     }
 
 
@@ -37,34 +37,18 @@ def test_the_key_meant_for_the_else_has_no_entry(lint):
     [finding] = lint(operator_with(DEAD), "--select", "tiling-key-else")["findings"]
     replay = finding["replay"]
     assert finding["verdict"] == "confirmed"
-    assert replay["inputs"] == [{"name": "tiling key", "value": "2"}]
     assert replay["picture"]["actual"] == [
         ["key 1", "skips the else"],
-        ["key 2", "no entry: the launch fails"],
+        ["any other", "no entry: the launch fails"],
     ]
-    assert [step["path"] for step in replay["steps"]] == [KERNEL, HOST, KERNEL]
+    assert [step["path"] for step in replay["steps"]] == [KERNEL, KERNEL]
 
 
 def test_the_twin_that_names_the_key_runs_clean(opened):
     operator, place = opened(operator_with(DEAD.replace("else", "else if (TILING_KEY_IS(2))")))
     build = build_around(operator, place)
-    assert (build.keys, entryless(operator, build)) == ([1, 2], [])
+    assert build.keys == [1, 2]
     assert [visits(operator, place, key).reached for key in build.keys] == [False, True]
-
-
-@pytest.mark.parametrize(
-    ("key", "words"), [("Compute()", "keys are not all known"), ("1", "no host code in sight")]
-)
-def test_no_failing_key_is_made_up(opened, key, words):
-    replay = replay_else(*opened(operator_with(DEAD, key)))
-    assert (replay.verdict, replay.inputs) == (Verdict.CONFIRMED, ())
-    assert words in replay.summary
-
-
-def test_a_key_of_another_kernel_file_has_its_entry_there(opened):
-    other = {"add/op_kernel/add_apt.cpp": operator_with("TILING_KEY_IS(2);")[KERNEL]}
-    operator, place = opened(operator_with(DEAD) | other)
-    assert entryless(operator, build_around(operator, place)) == []
 
 
 @pytest.mark.parametrize(
@@ -82,7 +66,11 @@ def test_a_key_that_only_some_builds_have_refutes_nothing(opened):
     assert "only some builds" in replay.summary
 
 
-def test_a_forgotten_if_builds_nothing(lint):
+def test_a_forgotten_if_leaves_nothing_to_run(lint):
     [finding] = lint(operator_with(DEAD.replace("else", "else (TILING_KEY_IS(2))")))["findings"]
-    assert finding["verdict"] == "confirmed"
-    assert all("no entry" in cell for _, cell in finding["replay"]["picture"]["actual"])
+    assert finding["verdict"] is None
+
+
+def test_a_key_that_is_not_built_is_not_confirmed_by_the_same_analysis(lint):
+    [finding] = lint(operator_with("if (TILING_KEY_IS(1)) { A(); }"))["findings"]
+    assert (finding["rule"], finding["verdict"]) == ("tiling-key-unhandled", None)

@@ -19,8 +19,6 @@ Scenario = Callable[[Operator, Place], Replay | None]
 SCENARIOS: dict[str, tuple[str, str]] = {  # rule: (module, function)
     "tiling-field-misaligned": ("ascendlint.model.tiling_padding", "replay_padding"),
     "tiling-key-else": ("ascendlint.model.keys", "replay_else"),
-    "tiling-key-unhandled": ("ascendlint.model.launches", "replay_unhandled"),
-    "tiling-key-argument": ("ascendlint.model.launches", "replay_argument"),
     "matmul-async-workspace": ("ascendlint.model.kernel", "replay_call"),
     "conv-first-iter-reset": ("ascendlint.model.kernel", "replay_call"),
     "matmul-wait": ("ascendlint.model.kernel", "replay_wait"),

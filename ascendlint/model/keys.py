@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from ascendlint.finding import Note, Picture, Replay, Verdict
-from ascendlint.keys.built import KEY_TESTS, Key, Keys, keys_of
+from ascendlint.keys.built import Key, Keys, keys_of
 from ascendlint.keys.dispatch import key_tests
-from ascendlint.keys.host_keys import HostKey, host_keys
 from ascendlint.model.kernel import visits
 from ascendlint.project import Operator
 from ascendlint.project.bodies import Body, Unreadable
@@ -16,9 +15,8 @@ from ascendlint.syntax import nodes as n
 
 MAX_VARIANTS = 64
 
-MAX_ROWS = 12
+_MAX_ROWS = 12
 _MAX_STEPS = 6
-NO_ENTRY = "no entry: the launch fails"
 
 
 class Build(msgspec.Struct, frozen=True):
@@ -50,33 +48,13 @@ def build_around(operator: Operator, place: Place) -> Build:
     return Build(units, keys, possible.intersection(*certain))
 
 
-def entryless(operator: Operator, build: Build) -> list[HostKey]:
-    """The launches that may find no kernel: keys that no file builds, and keys not known."""
-    roots = dict.fromkeys(
-        each.unit.root for each in build.units if each.unit.root in operator.files
-    )
-    set_by_host = [key for root in roots for key in host_keys(operator, root)]
-    missing = [each for each in dict.fromkeys(set_by_host) if each.key not in build.keys]
-    if all(each.key is None for each in missing):
-        return missing
-    # An operator may have a kernel file for each chip, and the host code of them all.
-    served = [operator.definitions_of(root) for root in roots]
-    elsewhere = {
-        use.key
-        for root in operator.roots_mentioning("|".join(KEY_TESTS))
-        if root not in roots and operator.definitions_of(root) in served
-        for unit in operator.variants(root)
-        for use in keys_of(unit).uses
-    }
-    return [each for each in missing if each.key is None or each.key not in elsewhere]
-
-
-def replay_else(operator: Operator, place: Place) -> Replay:
+def replay_else(operator: Operator, place: Place) -> Replay | None:
+    """None for a forgotten `if`: code that does not compile cannot be run."""
     build = build_around(operator, place)
     if not build.units:
         return Replay(Verdict.INCONCLUSIVE, "no kernel in sight compiles this `else`")
     if any(branch.forgot_if for each in build.units for *_, branch in _branches_at(each, place)):
-        return _does_not_compile(build, place)
+        return None
 
     doubts = [skip.reason for each in build.units for skip in each.unread]
     if any(each.are_templates for each in build.units):
@@ -98,7 +76,7 @@ def replay_else(operator: Operator, place: Place) -> Replay:
             steps.append(Note(named, f"key {key} is built; no input takes it to the `else`"))
     if doubts:
         return Replay(Verdict.INCONCLUSIVE, doubts[0], steps=tuple(steps), runs=runs)
-    return _never_runs(build, place, entryless(operator, build), steps, runs)
+    return _never_runs(build, place, steps, runs)
 
 
 def _branches_at(keys: Keys, place: Place) -> Iterator[tuple[Body, n.If, n.Branch]]:
@@ -123,18 +101,6 @@ def _likeliest_first(build: Build, place: Place) -> list[Key]:
     return sorted(build.keys, key=lambda key: key in own)
 
 
-def _does_not_compile(build: Build, place: Place) -> Replay:
-    keys = build.keys[:MAX_ROWS]
-    picture = Picture(
-        "a launch with each key",
-        tuple((f"key {key}", "runs") for key in keys),
-        tuple((f"key {key}", NO_ENTRY) for key in keys),
-    )
-    step = Note(place, "a block follows the key test, where C++ needs a `;`")
-    summary = "`else (...) {` does not parse, so no key gets a kernel"
-    return Replay(Verdict.CONFIRMED, summary, steps=(step,), picture=picture)
-
-
 def _runs(build: Build, place: Place, key: int, steps: Sequence[Note], runs: int) -> Replay:
     """That refutes, unless the run may be of another build, or of another branch of one macro."""
     summary, verdict = f"key {key} is built, and runs this `else`", Verdict.INCONCLUSIVE
@@ -149,28 +115,13 @@ def _runs(build: Build, place: Place, key: int, steps: Sequence[Note], runs: int
     return Replay(verdict, summary, (("tiling key", str(key)),), (*built, *steps), runs=runs)
 
 
-def _never_runs(
-    build: Build, place: Place, launches: list[HostKey], steps: list[Note], runs: int
-) -> Replay:
-    failing = {each.key: each.place for each in reversed(launches) if each.key is not None}
-    others = sorted(failing)
-    if failing:
-        fate = f"the host sets key {others[0]}, which has no entry"
-        for key in others[:_MAX_STEPS]:
-            steps.append(Note(failing[key], f"the host sets key {key}: the launch finds no entry"))
-    else:
-        host = "the host's keys are not all known" if launches else "no host code in sight sets one"
-        fate = f"any other key would find no entry, and {host}"
-        steps += [Note(each.place, "this key is not known") for each in launches[:_MAX_STEPS]]
-    steps.append(Note(place, "no variant runs this `else`"))
-
-    built = [(f"key {key}", "skips the else") for key in build.keys[:MAX_ROWS]]
-    labels = [f"key {key}" for key in others[:MAX_ROWS]] or ["any other"]
+def _never_runs(build: Build, place: Place, steps: list[Note], runs: int) -> Replay:
+    built = [(f"key {key}", "skips the else") for key in build.keys[:_MAX_ROWS]]
     picture = Picture(
         "a launch with each key",
-        (*built, *((label, "runs") for label in labels)),
-        (*built, *((label, NO_ENTRY) for label in labels)),
+        (*built, ("any other", "runs")),
+        (*built, ("any other", "no entry: the launch fails")),
     )
-    inputs = (("tiling key", str(others[0])),) if failing else ()
-    summary = f"no built variant runs this `else`; {fate}"
-    return Replay(Verdict.CONFIRMED, summary, inputs, tuple(steps), picture, runs)
+    last = Note(place, "no variant runs this `else`")
+    summary = "no built variant runs this `else`, and any other key would find no entry"
+    return Replay(Verdict.CONFIRMED, summary, (), (*steps, last), picture, runs)
