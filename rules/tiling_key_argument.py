@@ -15,6 +15,7 @@ Where the two differ, no kernel is built for the key that was meant, and its lau
 | Severity | When |
 |---|---|
 | error | No kernel is built for the argument's value. |
+| warning | The same, but the host never sets that key, or code out of sight may name it. |
 | warning | The argument is no number and its value is not known, or it is negative. |
 | info | The value is built all the same, because another test names it. |
 | silent | The digits are the value, as in `07`. |
@@ -56,11 +57,11 @@ extern "C" __global__ __aicore__ void scale(GM_ADDR x, GM_ADDR y, GM_ADDR ws, GM
 import re
 from collections.abc import Iterator
 
-from ascendlint.finding import Finding, Note, Rule, Severity, Skip
+from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
 from ascendlint.keys.built import Keys, KeyUse
 from ascendlint.keys.host_keys import host_keys
 from ascendlint.project import Operator
-from ascendlint.rules._keys import keyed_units
+from ascendlint.rules._keys import keyed_units, launched_keys
 
 RULE = Rule("tiling-key-argument")
 
@@ -80,7 +81,7 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
 
 
 def _judge(operator: Operator, keys: Keys, use: KeyUse) -> Finding | Skip | None:
-    value, notes = keys.compared_with(use), []
+    value, notes, guesses = keys.compared_with(use), [], []
     read = "no key" if use.key is None else f"key {use.key}"
     message = f"the build reads {read} from `{use.argument}`"
     if value is None and (macro := _MACRO_CALL.match(use.argument)):
@@ -96,8 +97,11 @@ def _judge(operator: Operator, keys: Keys, use: KeyUse) -> Finding | Skip | None
         severity = Severity.INFO
         message += f"; key {value} is built, but not because of this test"
     else:
-        is_in_sight = not keys.unread and not any(isinstance(u.key, str) for u in keys.uses)
-        severity = Severity.ERROR if is_in_sight else Severity.WARNING
+        launched = launched_keys(operator, keys)
+        severity = Severity.WARNING if launched and value not in launched else Severity.ERROR
+        is_named_unseen = any(isinstance(each.key, str) for each in keys.uses)
+        if is_named_unseen or keys.unread or keys.unit.preprocessed.missing:
+            guesses = [Unresolved(use.place, "code that is out of sight may name this key too")]
         message += f", so no kernel is built for key {value} and its launch fails"
         setters = [each for each in host_keys(operator, keys.unit.root) if each.key == value]
         notes = [Note(each.place, f"the host sets key {value} here") for each in setters[:1]]
@@ -109,4 +113,5 @@ def _judge(operator: Operator, keys: Keys, use: KeyUse) -> Finding | Skip | None
         notes=notes,
         help=f"write a plain decimal number{example} or a macro for one with no parentheses",
         symbol="".join(use.argument.split()),
+        unresolved=guesses,
     )

@@ -8,7 +8,7 @@ key is false, and its branch never runs. `ACLRT_LAUNCH_KERNEL` is a direct launc
 |---|---|
 | error | The launched kernel, or a function that it calls, tests a key other than 0. |
 | warning | It tests key 0 alone, which holds, but is not supported. |
-| info | The kernel also belongs to a registered operator (`OP_ADD`), where its keys do work. |
+| info | The kernel also belongs to a registered operator, where its keys do work. |
 | silent | The launch is in the operator's unit tests, or is compiled only for CPU tests. |
 
 Source: Ascend C API reference, `TILING_KEY_IS`, "Constraints".
@@ -57,7 +57,7 @@ void Launch(void *stream, uint8_t *x, uint8_t *y, uint8_t *tiling)
 
 from collections.abc import Iterator
 
-from ascendlint.finding import Finding, Note, Rule, Severity
+from ascendlint.finding import Finding, Note, Rule, Severity, Unresolved
 from ascendlint.keys.built import DEFAULT_KEY, Keys, KeyUse
 from ascendlint.project import Operator
 from ascendlint.project.launches import Launch
@@ -75,7 +75,7 @@ def check(operator: Operator) -> Iterator[Finding]:
         launches = {each.entry: each for each in reversed(operator.launches(keys.unit.root))}
         for entry in (f for f in keys.unit.functions if f.is_entry and f.name in launches):
             if uses := _uses_from(keys, entry):
-                finding = _finding(operator, entry, uses, launches[entry.name])
+                finding = _finding(operator, keys, entry, uses, launches[entry.name])
                 found.setdefault(finding.place, finding)
     yield from found.values()
 
@@ -86,11 +86,25 @@ def _uses_from(keys: Keys, entry: Function) -> list[KeyUse]:
     return [use for use in keys.uses if file(use.place.path).function_around(use.place) in reached]
 
 
-def _finding(operator: Operator, entry: Function, uses: list[KeyUse], launch: Launch) -> Finding:
+def _guesses(keys: Keys, entry: Function, test: Place) -> Iterator[Unresolved]:
+    names = [each.name for each in keys.unit.calls.led_to_by([entry.name])]
+    is_own = keys.unit.project.file(test.path).function_around(test) is entry
+    if not is_own and len(set(names)) < len(names):
+        yield Unresolved(test, f"the calls from `{entry.name}` to here are matched by name only")
+
+
+def _is_registered(operator: Operator) -> bool:
+    hosts = map(operator.project.file, operator.host_files)
+    return bool(operator.definitions) or any(each.mentions("IMPL_OP") for each in hosts)
+
+
+def _finding(
+    operator: Operator, keys: Keys, entry: Function, uses: list[KeyUse], launch: Launch
+) -> Finding:
     others = [use for use in uses if use.key != DEFAULT_KEY]
     message = f"`{entry.name}` is launched directly, which passes no tiling key"
     help = "pass the choice in the tiling data, or make it a template argument of the kernel"
-    if operator.definitions:
+    if _is_registered(operator):
         severity = Severity.INFO
         message += "; its key tests work only when it runs as a registered operator"
         help = f"remove the direct launch if it is not used; or {help}"
@@ -108,5 +122,5 @@ def _finding(operator: Operator, entry: Function, uses: list[KeyUse], launch: La
         notes=notes,
         help=help,
         symbol=entry.name,
-        unresolved=launch.unresolved,
+        unresolved=[*launch.unresolved, *_guesses(keys, entry, place)],
     )

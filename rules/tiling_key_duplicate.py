@@ -8,6 +8,7 @@ A chain goes on inside its `else`, and after it if all its branches return.
 | Severity | When |
 |---|---|
 | error | No key is left for the later branch, and its code differs from the earlier one's. |
+| warning | The same, but the host is seen to set only keys that are built. |
 | warning | The later branch has other keys too, or the same code; or one condition repeats a key. |
 | silent | The first test has a further condition, as in `TILING_KEY_IS(1) && hasBias`. |
 | silent | The tests are in separate chains, or an `#if` arm holds the first but not the second. |
@@ -43,6 +44,7 @@ from collections.abc import Iterator
 from functools import cache
 
 import msgspec
+from msgspec.structs import replace
 
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.keys.arms import OpenArm, key_arms
@@ -50,7 +52,7 @@ from ascendlint.keys.built import KEY_TESTS, KEY_VARIABLE, Key, Keys
 from ascendlint.keys.dispatch import ends_in_return
 from ascendlint.project import Operator
 from ascendlint.project.bodies import Body
-from ascendlint.rules._keys import keyed_units
+from ascendlint.rules._keys import keyed_units, launched_keys
 from ascendlint.source import Place
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.constants import evaluate
@@ -81,8 +83,15 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
             else:
                 chains += _if_chains(keys, body)
         for finding in (each for chain in chains for each in _repeats(chain)):
+            if finding.severity is Severity.ERROR and _builds_every_launch(operator, keys):
+                finding = replace(finding, severity=Severity.WARNING)
             found.setdefault((finding.place, finding.symbol), finding)
     yield from found.values()
+
+
+def _builds_every_launch(operator: Operator, keys: Keys) -> bool:
+    launched = launched_keys(operator, keys)
+    return launched is not None and launched <= {build.key for build in keys.builds()}
 
 
 def _if_chains(keys: Keys, body: Body) -> Iterator[list[_Branch]]:

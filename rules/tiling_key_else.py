@@ -8,13 +8,17 @@ directly, so the fault can stay hidden until the first dynamic shape.
 
 | Severity | When |
 |---|---|
-| error | The `else` does work and no built key can reach it, on any chip, in any kernel. |
+| error | The `else` does work, no built key reaches it, and the host sets one that is not built. |
 | error | `else (TILING_KEY_IS(n))`: the `if` is missing, and the kernel does not compile. |
+| warning | The `else` does work and no built key can reach it, but no such key is seen. |
 | info | The `else` runs, but only for keys that are named outside its chain. |
 | info | The `else` holds further `TILING_KEY_IS` tests, and runs for their keys. |
 | silent | The `else` is empty, or only returns, prints or asserts. |
 | silent | A key of the chain itself can reach it, as after `TILING_KEY_IS(1) && hasBias`. |
 | silent | Template keys (`ASCENDC_TPL_*`) are used, or the code is compiled only for CPU tests. |
+
+The `else` must be dead on every chip and in every kernel that compiles it. The host's key counts
+only where `tiling-key-unhandled` would call it an error.
 
 Keys count wherever the build finds them: in included headers, in helper functions, in macros that
 are expanded, and in bare `TILING_KEY_IS(n);` statements. Keys in an `#if` arm that is never
@@ -65,7 +69,9 @@ from msgspec.structs import replace
 from ascendlint.edits.key_test import insert_if, name_key
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.keys.built import KEY_TESTS, Key, Keys, KeyUse, keys_of
+from ascendlint.keys.contract import Unbuilt, credible_unbuilt_keys, entry_files
 from ascendlint.keys.dispatch import Dispatch, key_tests
+from ascendlint.keys.host_keys import Certainty
 from ascendlint.project import Operator
 from ascendlint.project.bodies import Body
 from ascendlint.rules._keys import MAX_LISTED, listed
@@ -84,9 +90,12 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
     skips: set[Skip] = set()
 
     @cache
+    def owner(root: str) -> Operator:
+        return operator if root in operator.files else project.operator(project.folder_of(root))
+
+    @cache
     def verdicts_of(root: str) -> list[Verdicts]:
-        owner = operator if root in operator.files else project.operator(project.folder_of(root))
-        return [_judge_unit(keys_of(unit), skips) for unit in owner.variants(root)]
+        return [_judge_unit(keys_of(unit), skips) for unit in owner(root).variants(root)]
 
     roots = operator.roots_mentioning("|".join(KEY_TESTS), r"else\b(?!\s+if\b)")
     for place in sorted({place for root in roots for each in verdicts_of(root) for place in each}):
@@ -94,8 +103,27 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
         found = [each[place] for root in everywhere for each in verdicts_of(root) if place in each]
         if mildest := min(found, key=_severity):
             is_agreed = all(each and each.fix == mildest.fix for each in found)
+            if mildest.severity is Severity.WARNING:
+                holding = (r for r in everywhere if any(place in each for each in verdicts_of(r)))
+                mildest = _with_launch(mildest, [k for r in holding for k in _unbuilt(owner(r), r)])
             yield mildest if is_agreed else replace(mildest, fix=None)
     yield from sorted(skips)
+
+
+def _unbuilt(operator: Operator, kernel: str) -> list[Unbuilt]:
+    groups = (paths for paths in entry_files(operator) if kernel in paths)
+    found = (each for paths in groups for each in credible_unbuilt_keys(operator, paths))
+    return [each for each in found if each.kernel.path == kernel and each.key.route.gravity < 2]
+
+
+def _with_launch(dead: Finding, launches: list[Unbuilt]) -> Finding:
+    """An `else` that never runs breaks a launch only if the host sets a key that is not built."""
+    for each in launches:
+        if each.key.certainty is Certainty.SURE and not any(each.unresolved):
+            note = Note(each.place, f"the host sets key {each.key.key} here, which is not built")
+            return replace(dead, severity=Severity.ERROR, notes=(*dead.notes, note))
+    notes = [Note(e.place, f"the host may set key {e.key.key} here") for e in launches[:1]]
+    return replace(dead, notes=(*dead.notes, *notes))
 
 
 def _severity(verdict: Finding | None) -> int:
@@ -134,7 +162,7 @@ def _judge_else(keys: Keys, body: Body, chain: n.If) -> Finding | None:
 
     if not reaching:
         built = {build.key for build in builds}
-        severity = Severity.ERROR
+        severity = Severity.WARNING
         message = (
             f"this `else` never runs: the kernel is built only for {listed(built)}, "
             "and a launch with any other key fails"

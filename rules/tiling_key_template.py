@@ -16,6 +16,7 @@ is selected; otherwise the launch fails for want of an entry.
 | error | The build, which picks out digits, misreads a value: `0x10`, `true`, a `constexpr` name. |
 | error | The entry takes another number of template arguments. |
 | error | The host passes a constant that is not declared, or constants that no selection holds. |
+| warning | The same, with something on the way there that is not resolved. |
 | warning | The same in a method, which may go unused, or for one of an argument's values. |
 | warning | The host passes too few or too many values. |
 | warning | The entry has the declared names in another order. |
@@ -23,8 +24,10 @@ is selected; otherwise the launch fails for want of an entry.
 
 The host's values are followed through constants, casts, ternaries and the locals of the function.
 Any other value matches everything, as does one that is assigned under a test of the chip. A method
-that passes only zeros is taken for a stub. A declaration whose parameters come from an open `#if`
-or an unseen macro is listed as skipped.
+that passes only zeros is taken for a stub. A request counts only if a host path can make it with
+those values, as `tiling-key-unhandled` follows paths. A declaration whose parameters come from an
+open `#if` or an unseen macro is listed as skipped. A kernel that is only launched directly, and
+includes an operator's key header, is not checked.
 
 ## Bad
 
@@ -51,8 +54,10 @@ ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from ascendlint.finding import Finding, Note, Rule, Severity, Skip
+from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
+from ascendlint.keys.host_keys import Asked, asked_at
 from ascendlint.keys.template_checks import Fault, declaration_faults, selection_faults
 from ascendlint.keys.template_keys import DECLARE, Group, TemplateKeys, template_keys
 from ascendlint.keys.template_requests import REQUEST, Request, requests_in
@@ -72,6 +77,7 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
 def _check(operator: Operator) -> Iterator[Finding | Skip]:
     project = operator.project
     roots = [r for r in operator.roots_mentioning(DECLARE) if not project.unit_test_folder(r)]
+    roots = [root for root in roots if not _is_only_launched(operator, root)]
     if not roots:
         return
     asking = [root for root in operator.roots_mentioning(REQUEST) if root in roots]
@@ -90,8 +96,15 @@ def _check(operator: Operator) -> Iterator[Finding | Skip]:
                 # The host's view has the selections of chips that are not known here.
                 kernel_keys = built[declared.place]
                 in_sight = [*kernel_keys, template_keys(unit)] if kernel_keys else []
-                if found := _check_request(request, declared, in_sight):
+                kernel = kernels[0] if kernels else root
+                if found := _check_request(operator, kernel, request, declared, in_sight):
                     yield found
+
+
+def _is_only_launched(operator: Operator, root: str) -> bool:
+    """No operator build reads its keys: it only borrows the header that declares them."""
+    is_registered = operator.definitions or operator.project.file(root).mentions(DECLARE)
+    return not is_registered and operator.has_entry(root) and bool(operator.launches(root))
 
 
 def _check_kernel(unit: Unit, keys: TemplateKeys) -> Iterator[Finding | Skip]:
@@ -159,7 +172,11 @@ def _declared_here(declaration: Group) -> Note:
 
 
 def _check_request(
-    request: Request, declaration: Group, built: Sequence[TemplateKeys]
+    operator: Operator,
+    kernel: str,
+    request: Request,
+    declaration: Group,
+    built: Sequence[TemplateKeys],
 ) -> Finding | None:
     parameters, given = declaration.parameters, len(request.values)
     if given != len(parameters):
@@ -174,39 +191,73 @@ def _check_request(
             help="pass one value for each declared parameter, in their order",
             symbol=f"{request.function_name}: count",
         )
+    for missing in _missing_entries(request, declaration, built):
+        asked = asked_at(operator, kernel, request.call.place)
+        if (guesses := _guesses(request, declaration, missing.wanted, asked)) is not None:
+            return _no_entry(request, missing, guesses)
+    return None
+
+
+class _Missing(NamedTuple):
+    severity: Severity
+    wanted: Mapping[str, int]
+    why: str
+    note: Note
+
+
+def _missing_entries(
+    request: Request, declaration: Group, built: Sequence[TemplateKeys]
+) -> Iterator[_Missing]:
+    """The gravest first."""
+    parameters, given = declaration.parameters, len(request.values)
     known = {p.name: values for p, values in zip(parameters, request.values, strict=True)}
     fixed = {name: only for name, (only, *more) in known.items() if not more and only is not None}
     others = sorted((n, v) for n in known if n not in fixed for v in known[n] if v is not None)
     if request.is_in_method and list(fixed.values()) == [0] * given:
-        return None  # the stub of a tiling class that never picks the key
+        return  # the stub of a tiling class that never picks the key
     sure = Severity.WARNING if request.is_in_method else Severity.ERROR
     for name, value in [*fixed.items(), *others]:
         parameter = declaration.named(name)
         if parameter and parameter.numbers and value not in parameter.numbers:
             note = Note(parameter.place, f"the values of `{name}` are declared here")
             severity = sure if name in fixed else Severity.WARNING
-            return _no_entry(severity, request, {name: value}, "is not declared", note)
+            yield _Missing(severity, {name: value}, "is not declared", note)
     selections = [selection for keys in built for selection in keys.selections]
     if not selections or not all(keys.is_complete for keys in built):
-        return None
+        return
     asked = [(sure, fixed), *((Severity.WARNING, {name: value}) for name, value in others)]
     asked += [(Severity.INFO, fixed | {name: value}) for name, value in others]
     for severity, wanted in asked:
         if not any(selection.may_hold(wanted) for selection in selections):
             note = Note(selections[0].place, "the combinations that are built start here")
-            return _no_entry(severity, request, wanted, "is in no selection", note)
-    return None
+            yield _Missing(severity, wanted, "is in no selection", note)
 
 
-def _no_entry(
-    severity: Severity, request: Request, wanted: Mapping[str, int], why: str, note: Note
-) -> Finding:
-    shown = ", ".join(f"{name}={value}" for name, value in wanted.items())
+def _guesses(
+    request: Request, declaration: Group, wanted: Mapping[str, int], asked: list[Asked] | None
+) -> Sequence[Unresolved] | None:
+    """On the surest path that may ask for these values. None if there is no such path."""
+    if asked is None:
+        return [Unresolved(request.call.place, "the paths that lead here are not all followed")]
+    names = [each.name for each in declaration.parameters]
+    routes = [
+        each.route
+        for each in asked
+        if all(
+            v in (None, wanted.get(name, v)) for name, v in zip(names, each.values, strict=False)
+        )
+    ]
+    return min(routes, key=lambda route: route.gravity).unresolved if routes else None
+
+
+def _no_entry(request: Request, missing: _Missing, guesses: Sequence[Unresolved]) -> Finding:
+    shown = ", ".join(f"{name}={value}" for name, value in missing.wanted.items())
     return RULE.finding(
-        severity,
+        missing.severity,
         request.call.place,
-        f"{shown} {why}: a launch with this key finds no entry",
-        notes=[note],
+        f"{shown} {missing.why}: a launch with this key finds no entry",
+        notes=[missing.note],
         help="declare and select these values, or ask for others",
         symbol=f"{request.function_name}: {shown}",
+        unresolved=guesses,
     )

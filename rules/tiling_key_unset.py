@@ -9,11 +9,11 @@ key 0 the launch fails, and if it is, the code for key 0 runs whether or not it 
 | warning | The same, and the host, which is all in sight, sets no key on any path. |
 | info | The kernel is built for key 0, or its keys are out of sight. |
 | silent | Its template keys may include key 0. |
-| silent | The path returns a failure, or needs a data type that the `OpDef` does not declare. |
+| silent | The path returns a failure, logs an error, or needs a type or chip not in the `OpDef`. |
 | silent | The path hands the context to code that is out of sight, which may set the key. |
 | silent | The kernel tests no key. |
 
-Helpers are followed, and tests of the same quantity are taken to agree.
+Paths are followed as for `tiling-key-unhandled`, and a note says what was not resolved.
 
 ## Limits
 
@@ -97,13 +97,15 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
 
 
 def _check_host(operator: Operator, group: list[Kernel]) -> Iterator[Finding | Skip]:
-    kernel, fails = group[0].path, all(each.lacks_default_key for each in group)
-    if not fails and all(keys.are_templates for each in group for keys in each.units):
+    kernel, fails = group[0].path, all(each.lacks(DEFAULT_KEY) for each in group)
+    if not fails and all(each.has_templates for each in group):
         return
     is_suspect = bool(keyless_paths(operator, kernel))
     yield from given_up(operator, kernel, thorough=is_suspect)
     if is_suspect:
-        found = {each.exit: each for each in keyless_paths(operator, kernel, thorough=True)}
+        paths = keyless_paths(operator, kernel, thorough=True)
+        surest_last = sorted(paths, key=lambda each: -each.route.gravity)
+        found = {each.exit: each for each in surest_last}
         yield from (_on_path(path, group, fails) for path in found.values())
     for tiler in keyless_tilers(operator, kernel) if fails else ():
         yield RULE.finding(
@@ -127,6 +129,7 @@ def _on_path(path: KeylessPath, group: list[Kernel], fails: bool) -> Finding:
         notes=[*notes, *map(_built, group if fails else ())],
         help="call `SetTilingKey` on this path too, or return `GRAPH_FAILED`",
         symbol=path.function,
+        unresolved=path.route.unresolved,
     )
 
 

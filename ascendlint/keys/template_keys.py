@@ -90,19 +90,23 @@ class TemplateKeys(msgspec.Struct):
         """Each `ASCENDC_TPL_TILING_STRUCT_SEL` of the selections."""
         return [each.struct for each in self.selections if each.struct]
 
-    @property
-    def may_select_zero(self) -> bool:
-        """Key 0 has the first value of each `UINT`, which is packed by index, and 0 elsewhere."""
+    def may_select(self, key: int) -> bool:
+        """A key packs its parameters from bit 0: a `UINT` by its value's index, the rest as is."""
         declaration = self.declaration_for(frozenset())
         if not declaration or not self.selections or not self.is_complete:
             return True
-        firsts = {
-            each.name: each.values[0] if each.kind == "UINT" else 0
-            for each in declaration.parameters
-            if each.values
-        }
-        zero = {name: value for name, value in firsts.items() if isinstance(value, int)}
-        return any(selection.may_hold(zero) for selection in self.selections)
+        wanted = {}
+        for each in declaration.parameters:
+            if each.bits is None and key:
+                return True
+            key, part = divmod(key, 1 << min(each.bits or 0, 64))
+            if each.kind != "UINT":
+                wanted[each.name] = part
+            elif each.values and part >= len(each.values):
+                return False
+            elif each.values and isinstance(value := each.values[part], int):
+                wanted[each.name] = value
+        return not key and any(selection.may_hold(wanted) for selection in self.selections)
 
 
 @once

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from ascendlint.project.chips import Chip, chip_named
+from ascendlint.project.chips import Chip
 from ascendlint.project.operator import Operator
 from ascendlint.project.scope import Type
 from ascendlint.project.unit import Unit
@@ -31,8 +31,19 @@ _TYPES = {
     "DT_COMPLEX64": ("complex64", 8),
 }
 _SIZES = dict(_TYPES.values())
+_NUMBERED = {  # runs of `ge::DataType`, by their first number
+    0: "FLOAT FLOAT16 INT8 INT32 UINT8",
+    6: "INT16 UINT16 UINT32 INT64 UINT64 DOUBLE BOOL STRING",
+    16: "COMPLEX64 COMPLEX128 QINT8 QINT16 QINT32 QUINT8 QUINT16",
+    27: "BF16 UNDEFINED INT4 UINT1 INT2 UINT2 COMPLEX32 HIFLOAT8 FLOAT8_E5M2 FLOAT8_E4M3FN",
+    37: "FLOAT8_E8M0 FLOAT6_E3M2 FLOAT6_E2M3 FLOAT4_E2M1 FLOAT4_E1M2",
+}
+TYPE_NUMBERS = {
+    f"DT_{name}": number
+    for first, names in _NUMBERED.items()
+    for number, name in enumerate(names.split(), first)
+}
 _SAME_TYPE = re.compile(r"(?:is_same(?:_v)?|IsSameType) (\w+) (\w+)(?:::value)?")
-_LISTED = re.compile(r"[^;]*?\.\s*DataType\s*\(([^()]*)\)")
 _RECEIVER = re.compile(r"\b(\w+)\s*(?:\.|->)\s*$")
 _TENSORS = ("LocalTensor", "GlobalTensor")
 
@@ -45,6 +56,15 @@ def element_of(tensor: Type | None) -> Type | None:
 
 def size_of(element: Type, build: DataTypes) -> int | None:
     return element.builtin_size or _SIZES.get(build.get(element.name, element.name))
+
+
+def size_of_number(number: int) -> int | None:
+    """Of a `ge::DataType`, in bytes."""
+    return next((size for name, (_, size) in _TYPES.items() if TYPE_NUMBERS[name] == number), None)
+
+
+def type_macro(tensor: str) -> str:
+    return f"DTYPE_{tensor.upper()}"
 
 
 def value_in(build: DataTypes, symbol: str) -> int | None:
@@ -78,25 +98,35 @@ def data_types(operator: Operator, chips: Iterable[Chip]) -> list[DataTypes]:
     if len(operator.definitions) != 1:
         return [{}]
     file = operator.project.file(operator.definitions[0].path)
-    lists = _lists(file)
-    added = [call.arguments for call in file.invocations("AddConfig") if len(call.arguments) == 2]
-    if not lists.keys() <= {"this", *(config.text for _, config in added)}:
-        return [{}]
-    configs = {chip_named(soc.text.strip('"')): config.text for soc, config in added}
+    socs = {config.chip: config.soc for config in operator.definitions[0].configs}
     builds: list[DataTypes] = []
     for chip in chips:
-        own = {**lists.get("this", {}), **lists.get(configs.get(chip, ""), {})}
+        own = tensor_lists(file, "DataType", socs.get(chip)) or {}
         builds += [build for build in _columns(own) if build not in builds]
     return builds
 
 
-def _lists(file: SourceFile) -> dict[str, dict[str, list[str]]]:
+def tensor_lists(file: SourceFile, method: str, soc: str | None) -> dict[str, list[str]] | None:
+    """What a method such as `DataType` gives each tensor on a chip, by its `type_macro`.
+
+    None if some are given to an object that is not seen to be any chip's configuration.
+    """
+    lists = _lists(file, method)
+    added = [call.arguments for call in file.invocations("AddConfig") if len(call.arguments) == 2]
+    configs = {name.text.strip('"'): config.text for name, config in added}
+    if not lists.keys() <= {"this", *configs.values()}:
+        return None
+    return {**lists.get("this", {}), **lists.get(configs.get(soc or "", ""), {})}
+
+
+def _lists(file: SourceFile, method: str) -> dict[str, dict[str, list[str]]]:
     """By the object that they are declared on, and then by macro."""
     lists: dict[str, dict[str, list[str]]] = {}
+    given = re.compile(rf"[^;]*?\.\s*{method}\s*\(([^()]*)\)")
     for call in file.invocations("Input|Output"):
-        if call.arguments and (listed := _LISTED.match(file.bare, call.end)):
+        if call.arguments and (listed := given.match(file.bare, call.end)):
             receiver = _RECEIVER.search(file.bare, max(call.start - 200, 0), call.start)
-            macro = "DTYPE_" + call.arguments[0].text.strip('"').upper()
+            macro = type_macro(call.arguments[0].text.strip('"'))
             names = _names(file, listed[1].strip())
             lists.setdefault(receiver[1] if receiver else "this", {})[macro] = names
     return lists
@@ -114,6 +144,8 @@ def _columns(lists: dict[str, list[str]]) -> list[DataTypes]:
 
 def _names(file: SourceFile, argument: str) -> list[str]:
     """Of a list in braces, or of the variable that holds one."""
+    if argument in ("REQUIRED", "OPTIONAL", "DYNAMIC"):
+        return [argument]
     if argument.isidentifier():
         declared = re.search(rf"\b{argument}\s*=?\s*{{([^{{}}]*)}}", file.bare)
         argument = declared[1] if declared else ""

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from ascendlint.keys.built import KEY_TESTS, Key, Keys, keys_of
+from ascendlint.keys.host_keys import settable_keys
 from ascendlint.project import Operator
 
 MAX_LISTED = 4
@@ -11,6 +12,11 @@ MAX_LISTED = 4
 def keyed_units(operator: Operator) -> Iterator[Keys]:
     for root in operator.roots_mentioning("|".join(KEY_TESTS)):
         yield from map(keys_of, operator.variants(root))
+
+
+def launched_keys(operator: Operator, keys: Keys) -> frozenset[int] | None:
+    """All that the host may set for a unit's kernel file; None if that is not known."""
+    return settable_keys(operator, keys.unit.root, operator.chips_of(keys.unit.root))
 
 
 def listed(keys: Collection[Key]) -> str:

@@ -1,4 +1,8 @@
-"""Host code is often shared: it has paths for data types and chips that an operator lacks."""
+"""Host code is often shared: it has paths for data types and chips that an operator lacks.
+
+`guards` decides each test that it can trace to a tensor or to the platform. This module rules out
+further paths by what their other tests compare with. It only ever takes findings away.
+"""
 
 import re
 from collections import defaultdict
@@ -7,14 +11,13 @@ from math import inf
 
 from msgspec.structs import replace
 
+from ascendlint.keys.host_chips import REGISTER_BASED
 from ascendlint.keys.host_paths.outcomes import Outcome
 from ascendlint.keys.host_paths.states import KEY, Constant, State
-from ascendlint.project.chips import Chip, chip_named
+from ascendlint.project.chips import ALL_CHIPS, Chip, chip_named
 from ascendlint.project.operator import Operator
 from ascendlint.syntax.file import SourceFile
 from ascendlint.syntax.text import IDENTIFIER
-
-REGISTER_BASED = chip_named("ascend950")
 
 _DATA_TYPE = re.compile(r"\bDT_\w+")
 _INPUT = re.compile(r"\([^()]*\.Get(?:Optional)?Input\w+,(\d+)\)")
@@ -23,7 +26,8 @@ _INPUT = re.compile(r"\([^()]*\.Get(?:Optional)?Input\w+,(\d+)\)")
 def declared_only(found: list[Outcome], operator: Operator, kernel: str) -> list[Outcome]:
     files = [operator.project.file(each.path) for each in operator.definitions_of(kernel)]
     lists = [each for file in files for each in _type_lists(file)] if found else []
-    allowed, chips = _allowed_types(found, [each for _, each in lists]), operator.chips_of(kernel)
+    allowed = _allowed_types(found, [each for _, each in lists])
+    chips = [chip for each in operator.definitions_of(kernel) for chip in each.chips or ALL_CHIPS]
     chip_types = {t for a, one in lists for b, other in lists if a == b for t in one - other}
     configs = (c for each in operator.definitions_of(kernel) for c in each.configs)
     counts = [inf if config.inputs is None else len(config.inputs) for config in configs]
@@ -31,7 +35,7 @@ def declared_only(found: list[Outcome], operator: Operator, kernel: str) -> list
     return [
         replace(each, state=each.state.doubted()) if _sums_for(chip_types, each.state) else each
         for each in found
-        if _has_one_of(allowed, each.state) and _is_on_one_of(chips, each.state)
+        if _has_one_of(allowed, each.state) and _is_on_one_of(chips or ALL_CHIPS, each.state)
     ]
 
 
@@ -74,7 +78,8 @@ def _allowed_types(
             compared[quantity].update(fact.among or fact.excluded)
     allowed = {}
     for quantity, types in compared.items():
-        if best := max((len(each & types) for each in lists), default=0):
+        best = max((len(each & types) for each in lists), default=0)
+        if best or (any(lists) and any(_DATA_TYPE.match(str(each)) for each in types)):
             allowed[quantity] = set[Constant]().union(*(e for e in lists if len(e & types) == best))
     return allowed
 
@@ -95,6 +100,10 @@ def _is_on_one_of(chips: Sequence[Chip], state: State) -> bool:
         named = [chip_named(str(each)) for each in fact.among or ()]
         if named and all(chip and chip not in chips for chip in named):
             return False
-        if "regbase" in quantity.lower() and not fact.allows(0) and REGISTER_BASED not in chips:
+        if (
+            "regbase" in quantity.lower()
+            and not fact.allows(0)
+            and REGISTER_BASED.isdisjoint(chips)
+        ):
             return False
     return True

@@ -5,9 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Set
 
 from ascendlint.errors import Unanalysable
+from ascendlint.finding import Unresolved
 from ascendlint.keys.host_paths.frames import Frame
+from ascendlint.keys.host_paths.guards import Guard, Guards
 from ascendlint.keys.host_paths.states import ANY, UNKNOWN, Constant, Range, State, Value
-from ascendlint.keys.host_paths.tables import looked_up
+from ascendlint.keys.host_paths.tables import Cell, looked_up
 from ascendlint.syntax import integers
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.integers import BOOL, COMPARISONS, LONG, ULONG
@@ -15,10 +17,14 @@ from ascendlint.syntax.integers import BOOL, COMPARISONS, LONG, ULONG
 MAX_STEPS = 60_000  # for all the rounds from one tiling function
 
 _NEGATED = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+_EQUAL = ("==", "!=")
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _UNSIGNED = re.compile(r"(?:const )?(?:std::)?(?:uint\d+_t|size_t|unsigned[\w ]*)")
 _TESTS = {*COMPARISONS, "&&", "||", "!"}
 _ZERO = n.Literal(0, 1, "0")
+_ABOUT_CHIPS = re.compile(
+    r"(?i)(?<![a-z])soc|soc_?(?:ver|name)|npu_?arch|chip|regbase|ascend_?\d|kirin"
+)
 
 Results = Iterator[tuple[Value, State]]
 Verdicts = Iterator[tuple[bool, State]]
@@ -27,8 +33,8 @@ Verdicts = Iterator[tuple[bool, State]]
 class Evaluator(ABC):
     """`need` says that a number is wanted, so that the variables it comes from must be followed."""
 
-    def __init__(self, followed: Set[str], steps: int) -> None:
-        self.followed = followed
+    def __init__(self, guards: Guards, followed: Set[str], steps: int) -> None:
+        self.guards, self.followed = guards, followed
         self.wanted: set[str] = set()  # to be followed in the next run
         self.written: set[str] = set()
         self.steps_left = steps
@@ -77,13 +83,40 @@ class Evaluator(ABC):
             case n.Assign():
                 yield from self.assign(frame, node.target, node.value, state, node.operator)
             case _ if need and (cells := looked_up(frame, node)):
-                yield from ((cell, state) for cell in cells)
+                for cell in cells:
+                    value = Value(cell.number, (cell.place,))
+                    yield from ((value, after) for after in self._picking(frame, cell, state))
             case _ if (variable := frame.variable(node)) and not self.matters(frame, node):
                 yield from self._read(frame, node, variable, state, need)
             case n.Call():
-                yield from self.call(frame, node, state, need)
+                for value, after in self.call(frame, node, state, need):
+                    if need and not value.number:
+                        yield from self._by_build(frame, node, after) or [(value, after)]
+                    else:
+                        yield value, after
             case _:
                 yield UNKNOWN, self.skip(frame, node, state)
+
+    def _picking(self, frame: Frame, cell: Cell, state: State) -> list[State]:
+        states = [state]
+        for index, key in cell.picks:
+            if isinstance(index, n.Unknown | n.Braces) or isinstance(key, n.Braces):
+                reason = "which rows of this table can be picked is not known"
+                return [state.guessing(Unresolved(cell.place, reason, hides_code=True))]
+            tests = (self.compare(frame, index, "==", key, s, self.steers(True)) for s in states)
+            states = [after for verdicts in tests for holds, after in verdicts if holds]
+        return states
+
+    def _by_build(
+        self, frame: Frame, node: n.Expression, state: State
+    ) -> list[tuple[Value, State]]:
+        """A type, a type's size or the like: its value in each build. Empty if that is not all."""
+        numbers = self.guards.numbers(frame, node)
+        if state.trail.builds & ~sum(numbers.values()):
+            return []
+        origins = (frame.code.body.place(node),)
+        narrowed = ((number, state.within(builds)) for number, builds in numbers.items())
+        return [(Value(number, origins), after) for number, after in narrowed if after]
 
     @abstractmethod
     def steers(self, decides: bool) -> bool:
@@ -99,8 +132,16 @@ class Evaluator(ABC):
             need = False
         if value is None and variable in self.written:
             value = self._initial(frame, node, variable)
+        holder = frame.holder_of(node) if value and value.holder else None
+        if value and value.holder and holder and holder.name != value.holder.name:
+            reason = f"`{variable}` is known by name only, and may be another object's"
+            value = UNKNOWN if holder.is_apart_from(value.holder) else value
+            state = state.guessing(Unresolved(frame.code.body.place(node), reason))
         if (value and value.number) or not need:
-            yield value or UNKNOWN, state
+            yield (value or UNKNOWN)._replace(holder=None), state
+            return
+        if found := self._by_build(frame, node, state):
+            yield from found
             return
         quantity = frame.quantity(node)
         is_flag = frame.declared_type(node).strip("& ") == "bool"
@@ -111,7 +152,9 @@ class Evaluator(ABC):
             return
         for number in numbers:
             if after := state.assuming(quantity, "==", number):
-                yield Value(LONG(number), (frame.code.body.place(node),) * bool(number)), after
+                place = frame.code.body.place(node)
+                after = after.passing(Guard(frame, node, "==", LONG(number), place))
+                yield Value(LONG(number), (place,) * bool(number)), after
 
     def _initial(self, frame: Frame, node: n.Expression, variable: str) -> Value:
         """Of a member that other paths assign, and this one has not."""
@@ -155,7 +198,8 @@ class Evaluator(ABC):
             value = value if value.number and variable not in frame.code.confused else UNKNOWN
             after = after.changing({variable})
             # A local that takes the status of a call is kept too: it tells failed paths apart.
-            yield value, after.storing(variable, value) if need or "@" in variable else after
+            held = value._replace(holder=frame.holder_of(target)) if value.number else value
+            yield value, after.storing(variable, held) if need or "@" in variable else after
         if need:
             self.written.add(variable)
 
@@ -186,23 +230,41 @@ class Evaluator(ABC):
     ) -> Verdicts:
         if _constant(frame, left) is not None:
             left, symbol, right = right, _MIRRORED.get(symbol, symbol), left
-        bound = _constant(frame, right)
-        need = need and isinstance(bound, int) and symbol in ("==", "!=")
-        for first, between in self.value(frame, left, state, need):
+        is_number = isinstance(_constant(frame, right), int)
+        for first, between in self.value(
+            frame, left, state, need and is_number and symbol in _EQUAL
+        ):
             for second, after in self.value(frame, right, between, False):
                 if first.number and second.number:
                     yield integers.binary(symbol, first.number, second.number) == BOOL(1), after
                     continue
-                quantity, value = frame.quantity(left), bound
-                if value is None or (isinstance(value, str) and symbol not in ("==", "!=")):
-                    quantity, value = f"{quantity} - {frame.quantity(right)}", 0
-                for holds in (True, False):
-                    known = after.assuming(quantity, symbol if holds else _NEGATED[symbol], value)
-                    if known and (
-                        bound is None or _is_possible(frame, left, known.facts[quantity])
-                    ):
-                        is_miss = _is_end(right) and holds == (symbol == "==")
-                        yield holds, known.doubted() if is_miss else known
+                place = frame.code.body.place(left)
+                guard = Guard(frame, first.number or left, symbol, second.number or right, place)
+                holding, failing = self.guards.split(guard)
+                for holds, builds in ((True, holding), (False, failing)):
+                    if decided := after.within(builds):
+                        yield holds, decided
+                if rest := after.within(~(holding | failing)):
+                    yield from _either_way(guard, left, right, rest, decides=need)
+
+
+def _either_way(
+    guard: Guard, left: n.Expression, right: n.Expression, state: State, decides: bool
+) -> Verdicts:
+    frame, symbol = guard.frame, guard.symbol
+    quantity, bound = frame.quantity(left), _constant(frame, right)
+    if decides and _ABOUT_CHIPS.search(f"{quantity} {frame.quantity(right)}"):
+        reason = "a test that seems to be of the chip is not understood"
+        state = state.guessing(Unresolved(guard.place, reason, hides_code=True))
+    value = bound
+    if value is None or (isinstance(value, str) and symbol not in _EQUAL):
+        quantity, value = f"{quantity} - {frame.quantity(right)}", 0
+    for holds in (True, False):
+        outcome = symbol if holds else _NEGATED[symbol]
+        known = state.assuming(quantity, outcome, value)
+        if known and (bound is None or _is_possible(frame, left, known.facts[quantity])):
+            known = known.passing(guard._replace(symbol=outcome))
+            yield holds, known.doubted() if _is_end(right) and outcome == "==" else known
 
 
 def _constant(frame: Frame, node: n.Expression) -> Constant | None:

@@ -6,10 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
+from typing import NamedTuple
 
 import msgspec
 
 from ascendlint.keys.host_paths.program import Program
+from ascendlint.project.bodies import Unreadable
 from ascendlint.project.scope import Scope
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.constants import evaluate
@@ -99,14 +101,73 @@ class Target(msgspec.Struct, frozen=True):
     inside: Class | None  # the class of the object, which may derive from the method's
 
 
+class Holder(NamedTuple):
+    """The object that a member is stored in or read from."""
+
+    name: str
+    is_original: bool = False  # it is surely neither a copy of another object nor a reference
+
+    def is_apart_from(self, other: Holder) -> bool:
+        """Given that their names differ. Two members or globals are seldom copied to each other."""
+        return self.is_original or all(re.fullmatch(r"(?!this$)\w+", h.name) for h in (self, other))
+
+
 class Frame(msgspec.Struct, eq=False):
     program: Program
     code: Code
     inside: Class | None
-    gives_key: bool  # what it returns is needed as a number
+    gives_key: bool = False  # what it returns is needed as a number
+    is_root: bool = False  # nothing in sight gives it its arguments
+    caller: tuple[Frame, n.Call] | None = None
+    this: Holder = Holder("this")
+    holders: dict[Local, Holder] = {}  # the caller's objects, for parameters
     aliases: dict[Local, str] = {}
     quantities: dict[Local, str] = {}  # the caller's, for parameters
     _reached: dict[n.Call, list[Target]] = {}
+
+    @classmethod
+    def of(cls, program: Program, target: Target) -> Frame | None:
+        """None if the function cannot be read."""
+        function, codes = target.function, program.codes
+        if function not in codes:
+            try:
+                codes[function] = Code(program, function, len(codes))
+            except Unreadable:
+                codes[function] = None
+        return cls(program, code, target.inside) if (code := codes[function]) else None
+
+    @property
+    def recurses(self) -> bool:
+        caller = self.caller
+        while caller and caller[0].code is not self.code:
+            caller = caller[0].caller
+        return caller is not None
+
+    def holder_of(self, member: n.Node) -> Holder | None:
+        """None for a local or a global."""
+        match member:
+            case n.Member(owner=owner) | n.Call(callee=n.Member(owner=owner)):
+                return self.object(owner)
+            case n.Name(name=name) if member not in self.code.locals and self.inside:
+                is_member = any(f.owner for f in self.program.fields(name.last.name, self.inside))
+                return self.this if is_member else None
+        return None
+
+    def object(self, node: n.Expression) -> Holder:
+        while isinstance(node, n.Unary):
+            node = node.operand
+        if _is_this(node):
+            return self.this
+        match local := self.code.locals.get(node):
+            case n.Declare(value=n.Expression() as value) if re.search("[&*]", local.type):
+                return self.object(value)._replace(is_original=False)
+            case n.Declare(value=None | n.Braces(items=[] | [_, _, *_])):
+                return Holder(self.code.names[local], local not in self.code.assigned)
+            case n.Declare() | Variable():
+                return self.holders.get(local) or Holder(self.code.names[local])
+        if isinstance(node, n.Index) and self.code.constant(node.index):
+            return Holder(self.quantity(node), self.object(node.owner).is_original)
+        return Holder(self.variable(node) or self.quantity(node))
 
     def variable(self, node: n.Node) -> str | None:
         """A local's name is its own. Members are known by name alone, whatever the object."""
@@ -226,6 +287,10 @@ class Frame(msgspec.Struct, eq=False):
     def _may_be_derived(self, owner: n.Expression, definition: Class) -> bool:
         is_indirect = re.search(r"[*&]|_ptr\b", self.declared_type(owner))
         return bool(is_indirect) and self.program.has_subclasses(definition)
+
+
+def is_output(parameter: Variable) -> bool:
+    return not parameter.constant and bool(re.search(r"&|(?:_t|int|bool)\s*\*", parameter.type))
 
 
 def _is_this(node: n.Expression) -> bool:

@@ -7,12 +7,13 @@ import msgspec
 from msgspec.structs import replace
 
 from ascendlint.errors import Unanalysable
-from ascendlint.finding import Skip, SkipKind
+from ascendlint.finding import Skip, SkipKind, Unresolved
 from ascendlint.keys.host_paths.expressions import MAX_STEPS
-from ascendlint.keys.host_paths.frames import FAILURE, Code, Target
-from ascendlint.keys.host_paths.program import DRIVER, SETTERS, Program
+from ascendlint.keys.host_paths.frames import FAILURE, Target
+from ascendlint.keys.host_paths.guards import Guards
+from ascendlint.keys.host_paths.program import DRIVER, REQUESTS, SETTERS, Program
 from ascendlint.keys.host_paths.statements import Run
-from ascendlint.keys.host_paths.states import KEY, State, Value
+from ascendlint.keys.host_paths.states import KEY, State, Trail, Value
 from ascendlint.syntax.declarations import Class, Function
 
 MAX_ROUNDS = 12
@@ -39,10 +40,10 @@ class _Round(msgspec.Struct, frozen=True):
 
 
 def outcomes(
-    program: Program, types: Collection[str], thorough: bool
+    program: Program, guards: Guards, types: Collection[str], thorough: bool
 ) -> tuple[list[Outcome], list[Skip]]:
     """For the operators `types`, if any are known. `thorough` also follows what tests read."""
-    explorer = _Explorer(program, thorough)
+    explorer = _Explorer(program, guards, thorough)
     explore, visited = explorer.explore, explorer.visited
     functions, foreign = registered_functions(program, types)
     classes = list(_registered_classes(program, types))
@@ -51,35 +52,41 @@ def outcomes(
     uncalled = [f for f in own if not program.is_called(f) and f not in foreign]
     registered: list[Function | Class] = [*(f for f in functions if f in setting), *classes]
     for root in registered:
-        explore(root, State())
+        explore(root, is_reached=True)
     # What no registration leads to may be dead code, or be called in a way that is not followed.
     is_registered = bool(functions or classes or foreign)
     for function in (f for f in uncalled if f not in visited):
-        explore(function, State(is_doubtful=is_registered))
+        explore(function, is_reached=not is_registered)
     for function in own if not foreign else ():
-        if function not in visited and not program.words(function).isdisjoint(SETTERS):
-            explore(function, State(is_doubtful=True))
+        if function not in visited and not program.words(function).isdisjoint(
+            (*SETTERS, *REQUESTS)
+        ):
+            explore(function, is_reached=False)
     return explorer.found, explorer.given_up
 
 
 class _Explorer:
-    def __init__(self, program: Program, thorough: bool) -> None:
-        self._program, self._thorough = program, thorough
-        self._codes: dict[Function, Code] = {}
+    def __init__(self, program: Program, guards: Guards, thorough: bool) -> None:
+        self._program, self._guards, self._thorough = program, guards, thorough
         self.visited: set[Function] = set()
         self.found: list[Outcome] = []
         self.given_up: list[Skip] = []
 
-    def explore(self, root: Function | Class, start: State) -> None:
+    def explore(self, root: Function | Class, is_reached: bool) -> None:
         """A small host is run exactly. A large one gets the best of the rounds that end."""
         last, place = _Round(), self._program.unit(root).place(root)
+        unseen = Unresolved(place, f"no call of `{root.name}` is followed", hides_code=True)
+        trail = Trail(
+            (1 << len(self._guards.builds)) - 1, unresolved=None if is_reached else unseen
+        )
+        start = State(trail)
         if self._thorough:
-            last = self._search(root, replace(start, is_exact=True), MAX_EXACT_STEPS)
+            last = self._search(root, State(trail._replace(is_exact=True)), MAX_EXACT_STEPS)
         if not last.is_final:
             last = self._search(root, start, MAX_STEPS)
         # Following what tests read can draw in the whole program, and is only a refinement.
         if last.outcomes is not None and (last.is_final or self._thorough):
-            self.found += last.outcomes
+            self.found += (each for each in last.outcomes if is_reached or _has_key(each.state))
         else:
             self.found.append(Outcome(root, Value(), start.storing(KEY, Value(setter=place))))
         if last.limit:
@@ -90,8 +97,8 @@ class _Explorer:
         """Each round follows the variables that the one before it found to be needed."""
         last, followed = _Round(), set[str]()
         for _ in range(MAX_ROUNDS):
-            run = Run(self._program, self._codes, followed, steps, self._thorough)
-            if start.is_exact:
+            run = Run(self._program, self._guards, followed, steps, self._thorough)
+            if start.trail.is_exact:
                 run.enter_checks()
             try:
                 ends = [Outcome(root, *end) for end in _started(run, root, start)]
@@ -108,6 +115,11 @@ class _Explorer:
             last = _Round([each for each in ends if KEY in each.state.values])
             followed, steps = followed | run.wanted, run.steps_left
         return replace(last, limit=f"its variables need more rounds than the limit of {MAX_ROUNDS}")
+
+
+def _has_key(state: State) -> bool:
+    """Set or asked for. A function that merely names one that does so has none."""
+    return any(value.setter for value in state.values.values())
 
 
 def _started(run: Run, root: Function | Class, start: State) -> Iterator[tuple[Value, State]]:

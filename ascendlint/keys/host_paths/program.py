@@ -4,18 +4,25 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ascendlint.closure import closure
 from ascendlint.project.operator import Operator
 from ascendlint.project.places import is_header
 from ascendlint.project.scope import Scope
 from ascendlint.project.unit import Unit
+from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Class, Declaration, Function, Variable
 from ascendlint.syntax.integers import Integer
+from ascendlint.syntax.lower import parse_expression
 from ascendlint.syntax.text import IDENTIFIER
+
+if TYPE_CHECKING:
+    from ascendlint.keys.host_paths.frames import Code
 
 SETTER, TEMPLATE_SETTER = "SetTilingKey", "ASCENDC_TPL_SEL_PARAM"
 SETTERS = (SETTER, TEMPLATE_SETTER)
+REQUESTS = ("GET_TPL_TILING_KEY", TEMPLATE_SETTER)  # of a template key
 # The vendor's `TilingBaseClass::DoTiling` calls these steps, and then sets the getter's key.
 DRIVER, GETTER = "DoTiling", "GetTilingKey"
 VETO = "IsCapable"  # a class that says no leaves the input to the next one
@@ -36,7 +43,9 @@ class Program:
         self._classes: dict[str, list[Class]] = defaultdict(list)
         self._fields: dict[str, list[Variable]] = defaultdict(list)
         self._callees: dict[Function, list[Function]] = {}
+        self._initialisers: dict[Variable, n.Expression] = {}
         self.own: list[Function] = []
+        self.codes: dict[Function, Code | None] = {}  # those read so far; None: unreadable
         for path in sorted(paths, key=is_header):
             if path not in self._units and "iling" in operator.project.file(path).source.text:
                 self._add(operator.unit(path, None))
@@ -89,14 +98,16 @@ class Program:
         callers = (f for f in self._callers[function] if f.name != function.name)
         return any(not caller.is_fragment for caller in callers)
 
+    def mentioning(self, words: Collection[str]) -> list[Function]:
+        return [f for f in self._callers if not self.words(f).isdisjoint(words)]
+
     def leading_to(self, words: Collection[str]) -> set[Function]:
-        users = [f for f in self._callers if not self.words(f).isdisjoint(words)]
-        return set(closure(users, self._callers.__getitem__))
+        return set(closure(self.mentioning(words), self._callers.__getitem__))
 
     @cached_property
     def setting(self) -> set[Function]:
-        """The functions that may set a key."""
-        return self.leading_to({*SETTERS, DRIVER})
+        """The functions that may set a key, or ask for a template key."""
+        return self.leading_to({*SETTERS, *REQUESTS, DRIVER})
 
     @cached_property
     def delegating(self) -> set[Function]:
@@ -149,6 +160,19 @@ class Program:
         found = self._fields.get(name, [])
         lineage = self.lineage(inside) if inside and len(found) > 1 else []
         return next((own for c in lineage if (own := [f for f in found if f.owner is c])), found)
+
+    def constant_text(self, name: str) -> str | None:
+        """The value of a constant global or member, as it is written."""
+        match self._fields.get(name):
+            case [Variable(constant=True, value=str(text))]:
+                return text
+        return None
+
+    def initialiser(self, field: Variable) -> n.Expression:
+        if field not in self._initialisers:
+            text = self.unit(field).expand(field.value or "", field.path, field.start)
+            self._initialisers[field] = parse_expression(text)
+        return self._initialisers[field]
 
     def initial(self, name: str, inside: Class | None) -> tuple[Integer, Variable] | None:
         """What a member or a global holds before it is assigned, if that is one constant."""

@@ -9,16 +9,16 @@ from msgspec.structs import replace
 
 from ascendlint.errors import Unanalysable
 from ascendlint.keys.host_paths.calls import Caller
-from ascendlint.keys.host_paths.frames import FAILURE, SUCCESS, Code, Frame
+from ascendlint.keys.host_paths.error_logs import error_log_in
+from ascendlint.keys.host_paths.frames import FAILURE, SUCCESS, Frame
+from ascendlint.keys.host_paths.guards import Guards
 from ascendlint.keys.host_paths.program import Program
 from ascendlint.keys.host_paths.states import RESULT, UNKNOWN, State, Value, merged
 from ascendlint.syntax import nodes as n
-from ascendlint.syntax.declarations import Function
 
 MAX_TRIPS = 3
 
 _EXITS_IF = re.compile(r"\w+_IF|\w+_TILING_CHECK|OPS_CHECK")  # the vendor's `(test, log, return)`
-_ERROR_LOG = re.compile(r"LOG_?E(?:RROR)?(?:$|_)|_REPORT_")
 _JUMPS = (n.Return, n.Break, n.Continue, n.Goto)
 
 
@@ -30,25 +30,33 @@ class _Exits(msgspec.Struct):
 
 class Run(Caller):
     def __init__(
-        self,
-        program: Program,
-        codes: dict[Function, Code],
-        followed: Set[str],
-        steps: int,
-        thorough: bool,
+        self, program: Program, guards: Guards, followed: Set[str], steps: int, thorough: bool
     ) -> None:
-        super().__init__(program, codes, followed, steps)
-        self._thorough = thorough
+        super().__init__(program, guards, followed, steps, thorough)
+        self._logs: dict[n.Node, int | None] = {}
         self._jumps: dict[n.Node, list[n.Node]] = {}
         self._statements = cache(_with_checks_as_ifs)
 
-    def steers(self, decides: bool) -> bool:
-        return self._thorough and decides
-
     def run_body(self, frame: Frame, states: list[State]) -> list[State]:
-        exits = _Exits([])
-        ends = self._run(frame, frame.code.body.block, states, exits)
-        return [*exits.returned, *(each.storing(RESULT, UNKNOWN) for each in ends)]
+        exits, body = _Exits([]), frame.code.body
+        log, has_result = self._error_log(frame, body.block), False
+        for statement in self._statements(body.block):
+            # A log that no successful return comes before is on every path, and means nothing.
+            if has_result and log is not None and log < body.offset(statement):
+                states = [each.doubted() for each in states]
+            states = self._run(frame, statement, states, exits)
+            has_result = has_result or (log is not None and self._succeeds(frame, statement))
+        return [*exits.returned, *(each.storing(RESULT, UNKNOWN) for each in states)]
+
+    def _error_log(self, frame: Frame, block: n.Statement) -> int | None:
+        if block not in self._logs:
+            unit = self.program.unit(frame.code.function)
+            self._logs[block] = error_log_in(unit, frame.code.body, block)
+        return self._logs[block]
+
+    def _unless_logged(self, frame: Frame, block: n.Statement, states: list[State]) -> list[State]:
+        is_logged = states and self._error_log(frame, block) is not None
+        return [each.doubted() for each in states] if is_logged else states
 
     def _run(self, frame: Frame, node: n.Node, states: list[State], exits: _Exits) -> list[State]:
         self.spend(len(states))
@@ -94,17 +102,23 @@ class Run(Caller):
 
     def _decides(self, frame: Frame, body: n.Node) -> bool:
         """Whether a branch does more than to turn bad input down."""
-        return self.matters(frame, body) or not all(
+        return self.matters(frame, body) or self._succeeds(frame, body)
+
+    def _succeeds(self, frame: Frame, body: n.Node) -> bool:
+        """Whether it may leave with anything but a failure."""
+        return not all(
             isinstance(jump, n.Return) and jump.value and frame.code.constant(jump.value) == FAILURE
             for jump in self._jumps_in(body)
         )
 
     def _return(self, frame: Frame, node: n.Return, state: State) -> Iterator[State]:
         code = frame.code
+        if code.body.text(node).startswith("throw"):
+            return
         if node.value is None:
             yield state.storing(RESULT, UNKNOWN)
         elif "graphStatus" in code.function.returns:
-            is_kept = state.is_exact and node.value in code.locals
+            is_kept = state.trail.is_exact and node.value in code.locals
             for fails, after in self.test(frame, node.value, state, is_kept):
                 status = Value(FAILURE) if fails else Value(SUCCESS, (code.body.place(node),))
                 yield after.storing(RESULT, status)
@@ -128,7 +142,8 @@ class Run(Caller):
                     for holds, after in verdicts:
                         after = after.turning_at(turn) if is_turn else after
                         (taken if holds else rest).append(after)
-            if _logs_error(branch.body) or (are_builds and _is_empty(branch.body)):
+            taken = self._unless_logged(frame, branch.body, taken)
+            if are_builds and _is_empty(branch.body):
                 taken = [each.doubted() for each in taken]
             ends += self._run(frame, branch.body, merged(taken), exits)
             states = merged(rest)
@@ -156,9 +171,8 @@ class Run(Caller):
         for case in switch.cases:
             if not case.value:
                 entering[case], states = states, []
-            if _logs_error(case.body):
-                entering[case] = [each.doubted() for each in entering[case]]
-            falling = self._run(frame, case.body, merged([*falling, *entering[case]]), inner)
+            taken = self._unless_logged(frame, case.body, [*falling, *entering[case]])
+            falling = self._run(frame, case.body, merged(taken), inner)
         return merged([*inner.broken, *falling, *states])
 
     def _loop(self, frame: Frame, loop: n.Loop, states: list[State], exits: _Exits) -> list[State]:
@@ -221,13 +235,6 @@ def _adds_a_term_for_each_case(chain: n.If) -> bool:
 
 def _is_empty(body: n.Statement) -> bool:
     return isinstance(body, n.Block) and not body.statements
-
-
-def _logs_error(body: n.Statement) -> bool:
-    """Such a branch is for input that is not meant to get there."""
-    statements = body.statements if isinstance(body, n.Block) else []
-    calls = (each.expression for each in statements if isinstance(each, n.Evaluate))
-    return any(isinstance(call, n.Call) and _ERROR_LOG.search(call.name) for call in calls)
 
 
 def _with_checks_as_ifs(block: n.Block) -> list[n.Statement]:

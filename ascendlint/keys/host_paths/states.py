@@ -11,6 +11,9 @@ from typing import NamedTuple
 import msgspec
 
 from ascendlint.errors import Unanalysable
+from ascendlint.finding import Unresolved
+from ascendlint.keys.host_paths.frames import Holder
+from ascendlint.keys.host_paths.guards import Guard
 from ascendlint.source import Place
 from ascendlint.syntax.integers import Integer
 
@@ -18,6 +21,7 @@ MAX_STATES = 600
 MAX_CHOICES = 16  # a range with more numbers than this is not taken apart
 
 KEY, RESULT = "@key", "@result"
+REQUEST = "@request"  # starts the name of each argument of a request for a template key
 
 Constant = int | str  # a number, or the name of an SDK constant such as `DT_FLOAT`
 
@@ -28,6 +32,7 @@ class Value(NamedTuple):
     is_sum: bool = False
     is_initial: bool = False  # what a variable was declared with
     setter: Place | None = None  # of the key: its `SetTilingKey`, unless that is not followed
+    holder: Holder | None = None  # of a member
 
 
 UNKNOWN = Value()
@@ -82,14 +87,23 @@ class Range(NamedTuple):
 ANY = Range()
 
 
+class Trail(NamedTuple):
+    """How a path came to be taken."""
+
+    builds: int  # those that may take it, as a bit mask
+    is_exact: bool = False  # it is never merged with a path that knows other facts
+    is_doubtful: bool = False  # it may well be one that no input takes
+    turn: Place | None = None  # the last test that went either way, input checks aside
+    guards: tuple[Guard, ...] = ()  # of an exact path: the tests that the build does not decide
+    unresolved: Unresolved | None = None  # the gravest of the other guesses
+
+
 class State(msgspec.Struct, eq=False):
     """Never changed. It is copied so often that `frozen` and `replace` would cost too much."""
 
+    trail: Trail
     values: Mapping[str, Value] = {}  # by variable
     facts: Mapping[str, Range] = {}  # by the text of a quantity
-    is_doubtful: bool = False  # the path may well be one that no input takes
-    turn: Place | None = None  # the last test that went either way, input checks aside
-    is_exact: bool = False  # it is never merged with a path that knows other facts
 
     def storing(self, variable: str, value: Value) -> State:
         return self._holding({**self.values, variable: value})
@@ -112,21 +126,57 @@ class State(msgspec.Struct, eq=False):
         return self.knowing({**self.facts, quantity: left}) if left else None
 
     def _holding(self, values: Mapping[str, Value]) -> State:
-        return State(values, self.facts, self.is_doubtful, self.turn, self.is_exact)
+        return State(self.trail, values, self.facts)
 
     def knowing(self, facts: Mapping[str, Range]) -> State:
-        return State(self.values, facts, self.is_doubtful, self.turn, self.is_exact)
+        return State(self.trail, self.values, facts)
+
+    def _along(self, trail: Trail) -> State:
+        return State(trail, self.values, self.facts)
 
     def doubted(self) -> State:
-        return State(self.values, self.facts, True, self.turn, self.is_exact)
+        return self._along(self.trail._replace(is_doubtful=True))
 
     def turning_at(self, test: Place) -> State:
-        return State(self.values, self.facts, self.is_doubtful, test, self.is_exact)
+        return self._along(self.trail._replace(turn=test))
+
+    def within(self, builds: int) -> State | None:
+        left = self.trail.builds & builds
+        if left == self.trail.builds:
+            return self
+        return self._along(self.trail._replace(builds=left)) if left else None
+
+    def passing(self, guard: Guard) -> State:
+        trail = self.trail
+        return (
+            self._along(trail._replace(guards=(*trail.guards, guard))) if trail.is_exact else self
+        )
+
+    def guessing(self, guess: Unresolved | None) -> State:
+        is_graver = gravity(guess) > gravity(self.trail.unresolved)
+        return self._along(self.trail._replace(unresolved=guess)) if is_graver else self
+
+    def joined(self, other: State) -> State:
+        """Of two paths with the same values: what both know, and the milder guess."""
+        trail, theirs, facts = self.trail, other.trail, self.facts
+        if trail is not theirs:
+            trail = min(trail, theirs, key=lambda each: gravity(each.unresolved))
+            trail = trail._replace(builds=self.trail.builds | theirs.builds)
+        if facts is not other.facts:
+            shared = ((k, v, other.facts[k]) for k, v in facts.items() if k in other.facts)
+            joined = ((k, a if a is b else a.joined(b)) for k, a, b in shared)
+            facts = {k: v for k, v in joined if v != ANY}
+        return State(trail, self.values, facts)
 
     @property
     def identity(self) -> object:
-        facts = frozenset(self.facts.items()) if self.is_exact else None
-        return frozenset(self.values.items()), self.is_doubtful, facts
+        trail = self.trail
+        known = (frozenset(self.facts.items()), trail.builds) if trail.is_exact else None
+        return frozenset(self.values.items()), trail.is_doubtful, known
+
+
+def gravity(guess: Unresolved | None) -> int:
+    return 1 + guess.hides_code if guess else 0
 
 
 def merged(states: Iterable[State]) -> list[State]:
@@ -137,10 +187,8 @@ def merged(states: Iterable[State]) -> list[State]:
     found: dict[object, State] = {}
     for state in states:
         first = found.setdefault(identity := state.identity, state)
-        if first.facts is not state.facts:
-            shared = ((k, v, state.facts[k]) for k, v in first.facts.items() if k in state.facts)
-            facts = {k: a if a is b else a.joined(b) for k, a, b in shared}
-            found[identity] = first.knowing({k: v for k, v in facts.items() if v != ANY})
+        if first is not state:
+            found[identity] = first.joined(state)
     if len(found) > MAX_STATES:
         raise Unanalysable(f"its paths have more different states than the limit of {MAX_STATES}")
     return list(found.values())
