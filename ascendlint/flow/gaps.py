@@ -147,14 +147,8 @@ def is_sdk_qualified(call: n.Expression) -> bool:
     return call.callee.name.segments[0].name in ("AscendC", "MicroAPI", "Reg", "Simt", "std")
 
 
-@once
-def missing_headers(unit: Unit) -> list[str]:
-    """Those that may hold code. A tiling header holds only data."""
-    return [header for header in unit.preprocessed.missing if "tiling" not in header.lower()]
-
-
 def lacks_header(unit: Unit) -> bool:
-    return bool(missing_headers(unit))
+    return bool(unit.preprocessed.missing_code)
 
 
 @once

@@ -84,7 +84,7 @@ class Omissions:
         """What may change the state of a core with no call that shows it."""
         if self._run.graph.size > STEPS_BEFORE_SAMPLING:
             yield Unresolved(step.site.place, "parts of so large a kernel are not followed")
-        for header in gaps.missing_headers(self._unit)[:1]:
+        for header in self._unit.preprocessed.missing_code[:1]:
             yield Unresolved(step.site.place, f"`{header}` is out of sight")
 
     @cached_property

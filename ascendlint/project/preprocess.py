@@ -67,6 +67,11 @@ class Preprocessed:
         """Equal for two chips that compile the same text."""
         return frozenset(self._live.items())
 
+    @property
+    def missing_code(self) -> list[str]:
+        """The missing includes that may hold code. A tiling header holds only data."""
+        return [header for header in self.missing if "tiling" not in header.lower()]
+
     def condition_of(self, arm: Arm) -> str | None:
         """None if the arm is left out, empty if it is compiled, or else what decides it."""
         return self._live.get(arm)
