@@ -122,7 +122,7 @@ def same_type(first: Bound, second: Bound) -> bool | None:
 
 
 def _is_same(one: Type, other: Type) -> bool | None:
-    if not all(type.definition or type.builtin_size for type in (one, other)):
+    if any(type.is_open or not (type.definition or type.builtin_size) for type in (one, other)):
         return None
     if (one.integer or one.name, one.pointers) != (other.integer or other.name, other.pointers):
         return False
