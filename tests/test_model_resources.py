@@ -182,7 +182,7 @@ TWO = "TQue<TPosition::VECIN, 1> two[2]; pipe.InitBuffer(two[0], 1, 32);"
         (replay_leak, entry(f"{LOOP} {{ x = @{ALLOC}; Drain(q, x); }}"), "handed to `Drain`"),
         (replay_leak, entry(f"x = @{ALLOC}; auto c = q; c.FreeTensor(x);"), "copied"),
         (replay_queue, entry(f"x = {ALLOC}; {FREE} Refill(&x); @{FREE}"), "which tensor"),
-        (replay_event, entry(f"event_t e = 0; {SET}(e); Next(&e); @{WAIT}(e);"), "not known"),
+        (replay_event, entry(f"event_t e = 0; {SET}(e); Next(&e); @{WAIT}(e);"), "`Next`"),
         (replay_leak, entry(f"x = @{ALLOC}; x = Other(); {FREE}"), "which tensor"),
         (replay_leak, entry(f"x = @{ALLOC}; {FREE}", "Count()"), "number of buffers"),
         (replay_queue, entry(f"x = {ALLOC}; @Abs(y, x, 8); {FREE}"), "`Abs`"),

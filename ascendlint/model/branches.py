@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from ascendlint.model import expressions, sdk_objects, storage
-from ascendlint.model.cells import Cell, Pointer, Value
+from ascendlint.model.cells import Cell, Closure, Pointer, Value
 from ascendlint.model.machine import Frame
 from ascendlint.model.values import (
-    INDEPENDENT,
     Dependences,
     Input,
     Number,
@@ -35,10 +34,17 @@ def steers(frame: Frame, node: n.Node) -> bool:
     found = guide.contents.of(node)
     if guide.acts(frame.body, node) or not found.called.isdisjoint(frame.locals):
         return True
-    if any(map(sdk_objects.may_hold_device, map(frame.locals.get, found.passed))):
+    passed = [frame.locals[name] for name in found.passed & frame.locals.keys()]
+    if any(sdk_objects.may_hold_device(each) or _is_lambda(each) for each in passed):
         return True
-    escapes = found.returns and frame.body.function in guide.relevant
+    escapes = found.returns and (
+        frame.body.function in guide.relevant or any(map(_is_lambda, frame.locals.values()))
+    )
     return escapes or (found.leaves_loop and frame.loop_steers and not isinstance(node, n.Loop))
+
+
+def _is_lambda(cell: Cell) -> bool:
+    return isinstance(cell.value, Closure)
 
 
 def test(frame: Frame, condition: n.Expression, steering: bool, guess: bool) -> Number:
@@ -56,7 +62,7 @@ def pass_on(frame: Frame, node: n.Node, depends: Dependences) -> None:
     """After a branch that did not steer: all that it may assign depends on its condition."""
     if not depends or frame.body is None:
         return
-    guide, doubts = frame.machine.guide, frame.machine.doubts
+    guide = frame.machine.guide
     found = guide.contents.of(node)
     if found.returns or found.leaves_loop:
         frame.control |= depends
@@ -66,5 +72,4 @@ def pass_on(frame: Frame, node: n.Node, depends: Dependences) -> None:
         doubted += [cell or name]
         if cell and isinstance(cell.value, Pointer):
             doubted.append(cell.value.cell)
-    for each in doubted:
-        doubts[each] = doubts.get(each, INDEPENDENT) | depends
+    frame.machine.distrust(doubted, depends)

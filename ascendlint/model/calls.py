@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from copy import copy
 
+from msgspec.structs import replace
+
 from ascendlint.model import (
     branches,
+    callees,
     construction,
     expressions,
     intrinsics,
@@ -16,18 +19,18 @@ from ascendlint.model import (
     statements,
     storage,
     transfers,
+    unrun,
 )
 from ascendlint.model.cells import Cell, Closure, Pointer, Value
-from ascendlint.model.devices import Watch
 from ascendlint.model.machine import Frame, Stop
-from ascendlint.model.values import VOID, Number, Unknown
+from ascendlint.model.values import INDEPENDENT, VOID, Number, Unknown
 from ascendlint.project.bodies import Unreadable
 from ascendlint.project.members import meant_by
-from ascendlint.project.overloads import Callee, overloads
+from ascendlint.project.overloads import Callee
 from ascendlint.project.scope import Bound, Found, Type
 from ascendlint.project.sdk_classes import SDK_CLASSES
 from ascendlint.syntax import nodes as n
-from ascendlint.syntax.declarations import Function
+from ascendlint.syntax.declarations import Function, Variable
 
 
 def call(frame: Frame, node: n.Call) -> Value:
@@ -39,6 +42,7 @@ def call(frame: Frame, node: n.Call) -> Value:
             if (value := resources.call(frame, node, receiver, arguments)) is not None:
                 return value
             _doubt_receiver(frame, node)
+            unrun.method(frame, node, receiver)
             return _out_of_sight(frame, node, arguments)
         meant = meant_by(frame.scope, callee)
         if meant and not _is_dispatched(frame, callee, receiver, meant[0]):
@@ -49,11 +53,16 @@ def call(frame: Frame, node: n.Call) -> Value:
     arguments = [expressions.locate(frame, each) for each in node.arguments]
     if isinstance(callee, n.Name) and callee.plain not in frame.locals:
         return _function(frame, callee, arguments, node)
-    target = expressions.evaluate(frame, callee)
+    return _call_object(frame, expressions.evaluate(frame, callee), arguments, node)
+
+
+def _call_object(frame: Frame, target: Value, arguments: list[Value], node: n.Call) -> Value:
     if isinstance(target, Closure):
         return _run_closure(frame, target, arguments, node)
     if isinstance(target, Cell) and target.type and target.type.inside:
         return _enter(frame, target.type.inside.member("operator()"), target, arguments, node)
+    if node is frame.machine.statement:  # or it may read an element of a tensor
+        unrun.note(frame, f"what `{frame.text(node.callee)}` calls is not known")
     return _out_of_sight(frame, node, arguments)
 
 
@@ -73,6 +82,8 @@ def _function(frame: Frame, name: n.Name, arguments: list[Value], node: n.Call) 
         if this and found[0].scope.definition and _is_dispatched(frame, name, this, found[0]):
             return _method(frame, this, arguments, node)
         return _enter(frame, found, this, arguments, node)
+    if any(isinstance(each.declaration, Variable) for each in found):
+        return _call_object(frame, expressions.evaluate(frame, name), arguments, node)
     if (value := intrinsics.function(frame, node, arguments)) is not None:
         return value
     if this and name.plain and sdk_objects.device_of(frame, this):
@@ -85,6 +96,7 @@ def _function(frame: Frame, name: n.Name, arguments: list[Value], node: n.Call) 
         return value
     transfers.observe(frame, node, None, arguments)
     frame.machine.run.calls.append((node.name, tuple(storage.numbers(frame, arguments, node))))
+    unrun.function(frame, node, arguments)
     return _out_of_sight(frame, node, arguments)
 
 
@@ -95,6 +107,9 @@ def _method(frame: Frame, receiver: Cell, arguments: list[Value], node: n.Call) 
         found = []
     if not type and receiver is frame.this and frame.body:
         found = frame.scope.beside(frame.body.function, node.name)
+    if found and isinstance(found[0].declaration, Variable):
+        member = storage.load(frame, storage.member(frame, receiver, node.name), node)
+        return _call_object(frame, member, arguments, node)
     if found and not receiver.is_inert:
         return _enter(frame, found, receiver, arguments, node)
     if (value := resources.call(frame, node, receiver, arguments)) is not None:
@@ -106,6 +121,8 @@ def _method(frame: Frame, receiver: Cell, arguments: list[Value], node: n.Call) 
     transfers.observe(frame, node, receiver, arguments)
     if (value := intrinsics.method(frame, receiver, node, arguments)) is not None:
         return value
+    if not found:
+        unrun.method(frame, node, receiver)
     return _out_of_sight(frame, node, arguments)
 
 
@@ -126,8 +143,8 @@ def cannot_matter(frame: Frame, cell: Cell) -> bool:
     guide, body, type = frame.machine.guide, frame.body, cell.type
     if not (guide.homes and body and body.function.is_entry and frame.block and type):
         return False
-    if guide.watch in (Watch.EVENTS, Watch.ATOMICS):
-        return False  # all objects share the core's flags and mode
+    if guide.relevance.is_shared:
+        return False
     if not type.definition or guide.leads(body, frame.scope, frame.block):
         return False
     return any(function.class_name == type.name for function in guide.relevant)
@@ -137,14 +154,22 @@ def _enter(
     frame: Frame, found: Sequence[Found], this: Cell | None, arguments: list[Value], node: n.Call
 ) -> Value:
     scope = frame.scope
-    given = tuple(types_of(each) for each in arguments)
-    callees = frame.machine.remembered(
+    given = tuple(map(type_of, arguments))
+    rivals = frame.machine.remembered(
         (scope, node, found[0].scope if found else None, given),
-        lambda: overloads(found, given, [Bound(text, scope) for text in node.template_arguments]),
+        lambda: callees.possible(
+            callees.with_hidden(found, given),
+            given,
+            [Bound(text, scope) for text in node.template_arguments],
+        ),
     )
-    if callee := select(frame, callees, node):
+    functions = [each.function for each in rivals]
+    is_harmless = all(f.body and f not in frame.machine.guide.relevant for f in functions)
+    if _are_ambiguous(rivals) and is_harmless and node.name:
+        return unrun.bodies(frame, functions, arguments)
+    if callee := select(frame, rivals, node):
         return invoke(frame, callee, this, arguments, node)
-    resources.cannot_follow(frame.machine, node)
+    unrun.body(frame, node)
     prototypes = [each.declaration for each in found if isinstance(each.declaration, Function)]
     for parameter, argument in zip(
         prototypes[0].parameters if prototypes else (), arguments, strict=False
@@ -155,21 +180,27 @@ def _enter(
     return _out_of_sight(frame, node, [*arguments, *may_touch, *frame.machine.globals.values()])
 
 
-def types_of(value: Value) -> tuple[Type, ...]:
-    return (value.type,) if isinstance(value, Cell) and value.type else ()
+def type_of(value: Value) -> Type | None:
+    return value.type if isinstance(value, Cell) and not value.rank else None
 
 
-def select(frame: Frame, callees: Sequence[Callee], node: n.Node) -> Callee | None:
+def _are_ambiguous(rivals: Sequence[Callee]) -> bool:
+    """Whether a call has several bodies that no `#if` tells apart."""
+    guards = {each.scope.unit.conditions_of(each.function) or () for each in rivals}
+    return len(rivals) > 1 and (len(guards) < len(rivals) or () in guards)
+
+
+def select(frame: Frame, rivals: Sequence[Callee], node: n.Node) -> Callee | None:
     """Of several bodies, the one whose open `#if` arm this run's build settings choose."""
-    if len(callees) <= 1:
-        return callees[0] if callees else None
-    rivals = [Type("", when=each.scope.guards_of(each.function)) for each in callees]
-    chosen, depends = names.chosen(frame, rivals)
-    if any(each.function in frame.machine.guide.relevant for each in callees):
-        if len({rival.when for rival in rivals}) < len(rivals) or not any(r.when for r in rivals):
-            depends |= Unknown(f"which `{callees[0].function.name}` is called").tangled
-        frame.machine.steer(node, rivals.index(chosen) if chosen else -1, depends)
-    return callees[rivals.index(chosen)] if chosen else None
+    chosen: Callee | None = rivals[0] if rivals else None
+    if _are_ambiguous(rivals):
+        frame.machine.guess(f"which `{rivals[0].function.name}` is called")
+    elif len(rivals) > 1:
+        arms = [Type("", when=each.scope.guards_of(each.function)) for each in rivals]
+        arm, depends = names.chosen(frame, arms)
+        frame.machine.steer(node, arms.index(arm) if arm else -1, depends)
+        chosen = rivals[arms.index(arm)] if arm else None
+    return chosen if chosen and chosen.function.body else None
 
 
 def invoke(
@@ -180,6 +211,8 @@ def invoke(
         body = machine.guide.unit.body(function)
     except Unreadable as failure:
         raise Stop(failure.skip.reason) from None
+    if frame.body:  # what a call leaves open, the compiler deduces
+        machine.settings -= {name for name, bound in callee.scope.bindings.items() if not bound}
     inner = Frame(machine, callee.scope, body, this if function.class_name else None)
     for index, parameter in enumerate(function.parameters):
         cell = storage.new_cell(
@@ -205,6 +238,9 @@ def invoke(
             inner, this, callee.scope.parent, dict(function.initialisers), node
         )
     value = _run(inner, body.block, node)
+    if not isinstance(value, Cell) and not function.is_constructor:
+        for type in callee.scope.types(function.returns):
+            unrun.parts(frame, type)
     if isinstance(value, Number) and not function.returns.endswith("&"):
         return expressions.cast(inner, value, function.returns or "auto", node)
     return value
@@ -225,12 +261,16 @@ def _run(frame: Frame, block: n.Statement, node: n.Node) -> Value:
 
 
 def close_over(frame: Frame, code: n.Lambda) -> Closure:
-    """Numbers that are captured by value are copied now."""
+    """What is captured by value is copied now."""
     captures = [each.strip() for each in code.captures.strip("[]").split(",")]
+    if any(each != "=" and ("=" in each or "*" in each) for each in captures):
+        unrun.note(frame, "a capture that makes a new variable is not modelled")
     captured = dict(frame.locals)
     for name, cell in frame.locals.items():
-        if cell.integer and (name in captures or ("=" in captures and f"&{name}" not in captures)):
-            captured[name] = copy(cell)
+        if name in captures or ("=" in captures and f"&{name}" not in captures):
+            captured[name] = own = replace(cell, members={})
+            own.copy_from(cell)
+            frame.machine.distrust([own], frame.machine.doubts.get(cell, INDEPENDENT))
     return Closure(code, copy(frame), captured)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from ascendlint.model.values import Number, Scalar
+from ascendlint.model.values import Number, Scalar, Setter
 from ascendlint.project.scope import Type
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.integers import IntegerType
@@ -25,6 +25,7 @@ class Cell(msgspec.Struct, eq=False):
     value: Scalar | Pointer | Closure | None = None  # None: not written yet, or an object
     members: dict[str, Cell] = {}
     source: str = ""  # what is read here before any write is the input of this name
+    setter: Setter = Setter.HOST  # of that input
     field_types: Mapping[str, IntegerType] | None = None  # of a tiling struct made by macros
     device: Device | None = None
     rank: int = 0  # how many array dimensions it has
@@ -53,7 +54,7 @@ class Cell(msgspec.Struct, eq=False):
 
     def copy_from(self, other: Cell) -> None:
         self.value, self.source, self.field_types = other.value, other.source, other.field_types
-        self.origin, self.resource = other.address, other.resource
+        self.origin, self.resource, self.setter = other.address, other.resource, other.setter
         self.device, self.lost, self.is_aggregate = other.device, other.lost, other.is_aggregate
         if not (self.type and self.type.definition):
             self.type, self.integer = other.type, other.integer

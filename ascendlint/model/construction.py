@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ascendlint.model import calls, expressions, names, sdk_objects, storage
+from ascendlint.model import callees, calls, expressions, names, sdk_objects, storage, unrun
 from ascendlint.model.cells import Cell, Value
 from ascendlint.model.machine import Frame
 from ascendlint.model.values import Unknown, constant
-from ascendlint.project.overloads import constructors
 from ascendlint.project.scope import Bound, Scope, Type
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.lower import parse_expression
@@ -84,11 +83,15 @@ def initialise(
     """Give a new cell its first value. A reference gives way to the cell that it is bound to."""
     first, type = arguments[0] if len(arguments) == 1 else None, cell.type
     if isinstance(first, Cell) and type and type.reference:
-        storage.adopt(first, type)
+        storage.adopt(frame, first, type)
         return first
     is_copy = isinstance(first, Cell) and (
         not listed or bool(type and first.type and first.type.definition is type.definition)
     )
+    if type and not type.is_indirect and not cell.is_inert:
+        unrun.lifetime(frame, type)
+        if _converts(first, type, is_copy):
+            unrun.note(frame, f"the conversion to `{type.name}` is not run by the model")
     if storage.is_object(cell) and not is_copy and not isinstance(first, Unknown):
         _construct(frame, cell, arguments, node)
     elif first is not None:
@@ -100,9 +103,16 @@ def initialise(
     return cell
 
 
+def _converts(value: Value | None, type: Type, is_copy: bool) -> bool:
+    """Whether a constructor may run where the value of another type is only stored."""
+    own = value.type if isinstance(value, Cell) and is_copy else None
+    is_other = isinstance(value, Unknown) or (own and own.definition is not type.definition)
+    return bool(is_other and type.inside and type.inside.member(type.name))
+
+
 def _construct(frame: Frame, made: Cell, arguments: list[Value], node: n.Node) -> None:
-    if frame.machine.core and made.rank and made.type and made.type.definition:
-        frame.machine.core.constructs(made.type.name, is_array=True)
+    if made.rank and made.type:
+        unrun.parts(frame, made.type)
     if made.type and not made.rank and not made.is_inert:
         _construct_as(frame, made, made.type, arguments, node)
 
@@ -111,14 +121,16 @@ def _construct_as(
     frame: Frame, made: Cell, type: Type, arguments: list[Value], node: n.Node
 ) -> None:
     inside = type.inside
+    unrun.lifetime(frame, type)
     if not type.definition or not inside or sdk_objects.is_modelled(type):
         sdk_objects.give_away(frame, arguments, f"the constructor of `{type.name}`")
         return
-    if frame.machine.core:
-        frame.machine.core.constructs(type.name, is_array=False)
-    given = tuple(calls.types_of(each) for each in arguments)
-    callees = frame.machine.remembered((inside, given), lambda: constructors(inside, given))
-    if callee := calls.select(frame, callees, node):
+    given = tuple(map(calls.type_of, arguments))
+    own = [found for found in inside.member(type.name) if found.scope is inside]
+    rivals = frame.machine.remembered((inside, given), lambda: callees.possible(own, given))
+    if type.name in frame.machine.guide.relevance.unseen_lifetimes:
+        unrun.note(frame, f"the constructor or destructor of `{type.name}` is out of sight")
+    if callee := calls.select(frame, rivals, node):
         calls.invoke(frame, callee, made, arguments, node)
         return
     inherited = arguments if inside.bases else []  # `using Base::Base;`
@@ -139,7 +151,11 @@ def construct_parts(
     """Construct the bases and members of an object, before its constructor's body runs."""
     frame.machine.tick()
     reader = Frame(frame.machine, frame.scope, None, made, frame.locals)
+    if inside.definition and inside.definition.name in initialisers:
+        unrun.note(frame, "a constructor that delegates is not modelled")
     for base in inside.bases:
+        if base.when:
+            unrun.note(frame, f"it is not known whether `{base.name}` is a base class")
         arguments = list(inherited)
         for name, text in initialisers.items():
             if (type := frame.scope.type(name)) and type.name == base.name:
@@ -147,7 +163,10 @@ def construct_parts(
         _construct_as(reader, made, base, arguments, node)
     for field in inside.definition.fields if inside.definition else ():
         value = f"{{{initialisers[field.name]}}}" if field.name in initialisers else field.value
-        is_class = any(t.definition and not t.reference for t in inside.types(field.type))
+        types = inside.types(field.type)
+        is_class = any(t.definition and not t.reference for t in types)
+        for unseen in (t for t in types if not t.definition):
+            unrun.lifetime(frame, unseen)
         if (value or is_class) and frame.scope.unit.compiles(field):
             part = storage.member(reader, made, field.name)
             if value:

@@ -5,12 +5,14 @@ import msgspec
 from ascendlint.project.memo import once
 from ascendlint.project.unit import Unit
 from ascendlint.syntax import nodes as n
+from ascendlint.syntax.text import IDENTIFIER
 
 
 class Contents(msgspec.Struct, eq=False):
     calls: list[n.Call] = []
     called: set[str] = set()  # their names
     declared: dict[str, str] = {}  # name -> type
+    types: set[str] = set()  # the words in the types of those, and of temporaries
     assigned: set[str] = set()
     passed: set[str] = set()  # the variables that are arguments of calls
     returns: bool = False
@@ -20,6 +22,7 @@ class Contents(msgspec.Struct, eq=False):
         self.calls += part.calls
         self.called |= part.called
         self.declared |= part.declared
+        self.types |= part.types
         self.assigned |= part.assigned
         self.passed |= part.passed
         self.returns |= part.returns
@@ -63,6 +66,11 @@ class ContentsIndex:
                     found.assigned |= _names_in(target)
                 case n.Declare(name=name, type=type):
                     found.declared[name] = type
+                    found.types.update(IDENTIFIER.findall(type))
+                case n.Braces(type=type):
+                    found.types.update(IDENTIFIER.findall(type))
+                case n.Evaluate(expression=n.Name(plain=str(macro))):
+                    found.called.add(macro)
                 case n.Return() | n.Goto():
                     found.returns = True
                 case n.Break() | n.Continue():

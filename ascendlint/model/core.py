@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from ascendlint.model.breaches import Breach, Resource
@@ -15,10 +15,8 @@ if TYPE_CHECKING:
 
 
 class Core:
-    def __init__(self, watch: Watch, unrun: Mapping[str, str]) -> None:
+    def __init__(self, watch: Watch) -> None:
         self.watch = watch
-        self.unrun = unrun
-        self.lost = unrun.get("", "")  # why nothing is known of any resource
         self.from_entry = True
         self.homes: dict[Queue, Cell] = {}
         self.events: dict[str, Flags] = {}
@@ -36,15 +34,6 @@ class Core:
     def state(self) -> Hashable:
         return tuple(each.state() for each in self.resources())
 
-    def lose(self, reason: str) -> None:
-        self.lost = self.lost or reason
-
-    def constructs(self, class_name: str, is_array: bool) -> None:
-        """An array's parts and bases are not constructed, so it may hold any class."""
-        for owner, reason in self.unrun.items():
-            if is_array or owner == class_name:
-                self.lose(reason)
-
     def judge(self, resource: Resource) -> Breach | None:
         """Takes a resource's new breaches, and returns the one that confirms the finding."""
         breaches, resource.breaches = resource.breaches, []
@@ -52,7 +41,7 @@ class Core:
             blamed = [breach.at] if breach.at and self.watch is not Watch.LEAKS else breach.culprits
             if not any(use.is_suspect for use in blamed):
                 resource.trouble(f"a run has a fault in another place: {breach.summary}")
-            elif not (self.lost or resource.lost) and (self.from_entry or not breach.mendable):
+            elif not resource.lost and (self.from_entry or not breach.mendable):
                 return breach
         return None
 
@@ -61,5 +50,5 @@ class Core:
         if not self.from_entry:
             return "no kernel entry that leads here is in sight"
         homes = [home.lost for queue, home in self.homes.items() if queue in self.suspected]
-        reasons = [self.lost or each.lost or each.troubled for each in self.suspected]
+        reasons = [each.lost or each.troubled for each in self.suspected]
         return next(filter(None, [*homes, *reasons]), "")

@@ -9,7 +9,7 @@ from enum import Enum, auto
 import msgspec
 
 from ascendlint.finding import Picture
-from ascendlint.model.values import Input, Number, Scalar, Threshold
+from ascendlint.model.values import Input, Number, Scalar, Setter, Threshold
 from ascendlint.project.sdk_classes import ATOMIC_ENDS, ATOMIC_OPERATIONS, CORE_INITS
 from ascendlint.source import Place
 from ascendlint.syntax.integers import BOOL, UINT
@@ -71,7 +71,7 @@ class Device(ABC):
         self.faults: list[Fault] = []
         self.watch = Watch.STATE
         self.lost = ""  # why its state is not known
-        self.tiles = Input(f"{name} tiles", UINT, DEFAULT_TILES, TILE_COUNTS)
+        self.tiles = Input(f"{name} tiles", UINT, DEFAULT_TILES, TILE_COUNTS, setter=Setter.NOBODY)
         self._read = read
 
     def grid(self) -> tuple[int, int]:

@@ -10,6 +10,7 @@ from ascendlint.model import (
     sdk_objects,
     static_types,
     storage,
+    unrun,
     values,
 )
 from ascendlint.model.cells import Cell, Closure, Pointer, Value
@@ -62,12 +63,8 @@ def locate(frame: Frame, expression: n.Expression) -> Value:
         case n.Unary(operator="&", operand=operand):
             found = locate(frame, operand)
             return Pointer(found) if isinstance(found, Cell) else found
-        case n.Unary(operator="*", operand=operand):
-            return referent(evaluate(frame, operand))
-        case n.Unary(operator="!", operand=operand):
-            return values.unary("!", branches.truth(frame, evaluate(frame, operand)))
         case n.Unary(operator=symbol, operand=operand):
-            return values.unary(symbol, scalar(frame, operand))
+            return _unary(frame, symbol, evaluate(frame, operand))
         case n.Ternary():
             return _ternary(frame, expression)
         case n.SizeOf(operand=operand):
@@ -95,6 +92,14 @@ def referent(value: Value) -> Value:
     return value.cell if isinstance(value, Pointer) else value
 
 
+def _unary(frame: Frame, symbol: str, operand: Value) -> Value:
+    unrun.operator(frame, symbol, operand)
+    if symbol == "*":
+        return referent(operand)
+    read = branches.truth if symbol == "!" else storage.as_scalar
+    return values.unary(symbol, read(frame, operand))
+
+
 def _binary(frame: Frame, expression: n.Binary) -> Value:
     symbol = expression.operator
     if symbol in ("&&", "||"):
@@ -114,6 +119,7 @@ def operate(frame: Frame, node: n.Node, symbol: str, left: Value, right: Value) 
         return result
     if isinstance(left, Scalar) and isinstance(right, Scalar):
         return values.binary(symbol, left, right)
+    unrun.operator(frame, symbol, left, right)
     pointer, other = (left, right) if isinstance(left, Pointer | Cell) else (right, left)
     if isinstance(pointer, Pointer | Cell) and isinstance(other, Number):
         if symbol in ("==", "!=") and not other.value:

@@ -25,10 +25,10 @@ def event(made: Call) -> Value | None:
             each.reserved.clear()
     if made.name not in (*FLAG_CALLS, *ID_CALLS):
         if any("HardEvent" in text for text in made.node.template_arguments):
-            made.core.lose(f"what `{made.name}` does with its event is out of sight")
+            made.frame.machine.guess(f"what `{made.name}` does with its event is out of sight")
         return None
     if not (flags := _flags(made)):
-        made.core.lose(reason := f"the event of a `{made.name}` is not known")
+        made.frame.machine.guess(reason := f"the event of a `{made.name}` is not known")
         made.is_beyond_the_model(reason)
         return Unknown(reason)
     if made.name in ID_CALLS:

@@ -70,7 +70,7 @@ class Guide:
 
     @cached_property
     def _relevant_names(self) -> set[str]:
-        return self.acting_names | self.relevance.decisive | self.relevance.unseen_methods
+        return self.acting_names | self.relevance.names
 
     @cached_property
     def contents(self) -> ContentsIndex:
@@ -95,6 +95,7 @@ class Guide:
             self._acts[root] = (
                 self._holds_suspect(body, root)
                 or not self._relevant_names.isdisjoint(found.assigned & DECISIVE | found.called)
+                or not self.relevance.acting_classes.isdisjoint(found.types)
                 or not self.relevance.objects.isdisjoint(found.passed)
             )
         return self._acts[root]

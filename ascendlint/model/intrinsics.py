@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ascendlint.model import expressions, names, sdk_objects, storage
 from ascendlint.model.cells import Cell, Pointer, Value
-from ascendlint.model.machine import Frame, Stop
+from ascendlint.model.machine import Frame, Run, Stop
 from ascendlint.model.values import VOID, Input, Number, Unknown, binary, constant
 from ascendlint.project.sdk import ABORTS
 from ascendlint.project.sdk_classes import REGISTRATIONS
@@ -28,6 +28,12 @@ _TILING_READERS = {
     "GET_TILING_DATA_PTR_WITH_STRUCT": 1,
     "GET_TILING_DATA_MEMBER": 2,
 }
+
+
+def is_beyond_launch(run: Run) -> bool:
+    """Whether a run is on a core that only some kinds of launch have."""
+    index, count = (run.inputs.get(_LAUNCH_VALUES[name]) for name in ("GetBlockIdx", "GetBlockNum"))
+    return index is not None and count is not None and index >= count
 
 
 def macro(frame: Frame, node: n.Call) -> Value | None:
@@ -73,7 +79,9 @@ def _register(frame: Frame, node: n.Call) -> None:
             sdk_objects.ask(frame, device, "Init", [], node)
     if frame.scope.unit.is_mix:
         on_cube = frame.machine.read(names.CUBE_CORE)
-        frame.machine.steer(node, on_cube.value, on_cube.threshold(0))
+        frame.machine.steer(
+            node, on_cube.value, on_cube.threshold(0), toward=None if on_cube.value else True
+        )
         if on_cube.value:
             raise Stop
 

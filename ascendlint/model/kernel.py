@@ -8,7 +8,8 @@ import msgspec
 from ascendlint.closure import closure
 from ascendlint.finding import Note, Picture, Replay, Verdict
 from ascendlint.layout import macro_structs
-from ascendlint.model import calls, resources, sdk_objects, storage
+from ascendlint.model import calls, intrinsics, resources, sdk_objects, storage, unrun
+from ascendlint.model.assumptions import Evidence
 from ascendlint.model.cells import Cell
 from ascendlint.model.devices import CORE_CALLS, Watch
 from ascendlint.model.guide import Guide
@@ -45,6 +46,12 @@ def replay_call(operator: Operator, place: Place, watch: Watch = Watch.STATE) ->
     if run := outcome.hit:
         summary, picture = _consequence(run)
         return Replay(Verdict.CONFIRMED, summary, _inputs(run), _steps(run), picture, budget.runs)
+    if run := outcome.assumed:
+        summary, picture = _consequence(run)
+        summary = f"only with assumed values, which may never occur: {summary}"
+        return Replay(
+            Verdict.INCONCLUSIVE, summary, _inputs(run), _steps(run), picture, budget.runs
+        )
     if outcome.gap or not (run := outcome.sample):
         reason = outcome.gap or "no run reaches the call"
         return Replay(Verdict.INCONCLUSIVE, reason, runs=budget.runs)
@@ -94,9 +101,13 @@ def _search(
     total = Outcome()
     for guide in _guides(operator, place, watch):
         for root in _roots(guide):
-            outcome = search(partial(_run, guide, root, only_reach), is_hit, budget, fixed)
+            has_host = bool(operator.host_files or operator.launches(guide.unit.root))
+            evidence = None if only_reach else Evidence(has_host)
+            run_with = partial(_run, guide, root, only_reach)
+            outcome = search(run_with, is_hit, budget, fixed, evidence)
             if outcome.hit:
                 return outcome
+            total.assumed = total.assumed or outcome.assumed
             total.gap = total.gap or outcome.gap
             total.sample = total.sample or outcome.sample
     return total if budget.runs else Outcome(gap="no kernel that holds this code is in sight")
@@ -145,10 +156,15 @@ def _run(guide: Guide, root: Function, only_reach: bool, inputs: Mapping[str, in
             ("this", root), lambda: Type(root.class_name, scope.definition, inside=scope)
         )
         this = Cell("this", type if scope.definition else None, source="this")
+    unrun.note(frame, guide.relevance.untraceable)
+    unrun.note(
+        frame, machine.remembered(("caller", root), lambda: _left_to_caller(guide, scope, root))
+    )
     try:
-        for function in (*_setup(scope, root), root):
+        for function in (*_setup(scope, root)[:1], root):
             found = [each for each in scope.member(function.name) if each.declaration is function]
             callee = Callee(function, (found[0].scope if found else scope).enter(function, None))
+            machine.settings.update(*(each.bindings for each in callee.scope.outward()))
             arguments = [
                 _argument(frame, callee, index) for index in range(len(function.parameters))
             ]
@@ -158,10 +174,12 @@ def _run(guide: Guide, root: Function, only_reach: bool, inputs: Mapping[str, in
             resources.finish(machine)
     except Stop as reason:
         machine.run.stopped = str(reason)
-        if machine.core:
-            machine.core.lose("a run leaves the kernel's code before its end")
+        if machine.core and machine.core.suspected:
+            machine.doubt("a run leaves the kernel's code before its end")
     except RecursionError:
         machine.run.stopped = "the code is nested too deeply"
+    if intrinsics.is_beyond_launch(machine.run):
+        machine.run.guessed = machine.run.guessed or "a core's index is not below their number"
     if machine.core:
         machine.doubt(machine.core.doubt())
         shown = (None, *machine.core.suspected)
@@ -172,7 +190,19 @@ def _run(guide: Guide, root: Function, only_reach: bool, inputs: Mapping[str, in
 def _setup(scope: Scope, root: Function) -> list[Function]:
     """A caller that is out of sight would call `Init` before any other method."""
     found = [each.declaration for each in scope.member("Init")] if root.name != "Init" else []
-    return [each for each in found if isinstance(each, Function) and each.body][:1]
+    return [each for each in found if isinstance(each, Function) and each.body]
+
+
+def _left_to_caller(guide: Guide, scope: Scope, root: Function) -> str:
+    """Why it matters what else a caller that is out of sight does with the root's object."""
+    setup = _setup(scope, root)
+    if len(setup) > 1:
+        return "which `Init` is called"
+    if guide.watch in CORE_CALLS or not root.class_name:
+        return ""  # a breach says for itself whether a caller can mend it
+    run = set(closure([*setup, root], guide.unit.calls.callees))
+    others = (f for f in guide.relevant - guide.leading - run if f.class_name == root.class_name)
+    return min((f"whether an unseen caller runs `{f.name}`" for f in others), default="")
 
 
 def _argument(frame: Frame, callee: Callee, index: int) -> Cell:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 import msgspec
@@ -13,7 +13,7 @@ from ascendlint.model.core import Core
 from ascendlint.model.devices import CORE_CALLS, Device, Fault
 from ascendlint.model.guide import Guide
 from ascendlint.model.trips import Trips
-from ascendlint.model.values import Dependences, Guess, Input, Number
+from ascendlint.model.values import INDEPENDENT, Dependences, Guess, Input, Number
 from ascendlint.project.bodies import Body
 from ascendlint.project.scope import Scope, Type
 from ascendlint.syntax import nodes as n
@@ -54,7 +54,7 @@ class Run(msgspec.Struct):
     failure: Fault | None = None  # the first fault at the suspect
     breach: Breach | None = None  # the same, for a queue, a flag or the atomic mode
     reached: bool = False
-    guessed: str = ""  # an unknown that steered it
+    guessed: str = ""  # the first unknown or ambiguous choice; such a run proves nothing
     doubt: str = ""  # why it proves nothing about the suspect, if it is clean
     stopped: str = ""
     steps: int = 0
@@ -68,11 +68,13 @@ class Machine:
         self.only_reach = only_reach  # the suspect is a statement, and the run ends there
         self.globals: dict[object, Cell] = {}
         self.devices: list[Device] = []
-        self.core = Core(guide.watch, guide.relevance.unrun) if guide.watch in CORE_CALLS else None
+        self.core = Core(guide.watch) if guide.watch in CORE_CALLS else None
         self.in_flight: dict[Address, Device] = {}  # the results that the cube may still write
         self.trips = Trips(self.run.inputs)
         self.default_tiling: Type | None = None
         self.depth = 0
+        self.statement: n.Expression | None = None  # the latest whose value is not used
+        self.settings: set[str] = set()  # the template parameters that the build fills in
         # What a branch that was passed over would have assigned depends on its condition too.
         self.doubts: dict[Cell | str, Dependences] = {}
         self._given = inputs
@@ -101,7 +103,17 @@ class Machine:
         if depends or toward is not None:
             self.run.decisions.append(Decision(node, outcome, depends, toward))
         if depends and not self.run.guessed:
-            self.run.guessed = min((e.reason for e in depends if isinstance(e, Guess)), default="")
+            self.guess(min((e.reason for e in depends if isinstance(e, Guess)), default=""))
+
+    def guess(self, reason: str) -> None:
+        """From here on, the run may not be one that the kernel can make."""
+        if not self.run.failure:
+            self.run.guessed = self.run.guessed or reason
+
+    def distrust(self, variables: Iterable[Cell | str], depends: Dependences) -> None:
+        """Code that was not run may have assigned these cells, or the members with these names."""
+        for each in variables:
+            self.doubts[each] = self.doubts.get(each, INDEPENDENT) | depends
 
     def doubt(self, reason: str) -> None:
         self.run.doubt = self.run.doubt or reason

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ascendlint.model import branches, construction, expressions, storage
+from ascendlint.model import branches, construction, expressions, storage, unrun
 from ascendlint.model.cells import Cell, Value
 from ascendlint.model.guide import built_keys
 from ascendlint.model.machine import Frame
@@ -15,6 +15,7 @@ from ascendlint.model.values import (
     Input,
     Number,
     Scalar,
+    Setter,
     Tangle,
     Unknown,
     constant,
@@ -28,8 +29,10 @@ from ascendlint.syntax.integers import BOOL, INT, UINT, ULONG, IntegerType, prom
 from ascendlint.syntax.lower import parse_expression
 
 KEY = "TILING_KEY_VAR"
-CUBE_CORE = Input("on the cube core", BOOL, 0, (0, 1))
+CUBE_CORE = Input("on the cube core", BOOL, 0, (0, 1), setter=Setter.BUILD)
 
+_BUILD_MACRO = re.compile(r"(?:ORIG_)?DTYPE_|FORMAT_")
+_SDK_ENUMS = ("", "HardEvent", "TPosition", "QuePosition", "CubeFormat", "RoundMode", "pipe_t")
 _SAME_TYPE = ("is_same", "is_same_v", "IsSameType")
 _ENUMERATOR = re.compile(r"DT_\w+|FORMAT_(?:N[DZ]|FRACTAL\w*|[NCDHW01]{3,})|PIPE_\w+")
 _SDK_CONSTANTS = {"AIV": INT(0), "AIC": INT(1)}
@@ -54,18 +57,34 @@ def named(frame: Frame, name: n.Name) -> Value:
     if isinstance(meaning, Bound):
         return read(frame, meaning)
     if isinstance(meaning, Input):
-        return machine.read(meaning)
+        return _setting(frame, meaning, f"<{meaning.name}>")
+    if isinstance(meaning, Unknown):
+        return meaning
     return _variable(frame, meaning) if meaning else _undeclared(frame, name)
 
 
-def _meaning(scope: Scope, name: n.Name) -> Number | Bound | Input | Found | None:
+def _meaning(scope: Scope, name: n.Name) -> Number | Bound | Input | Unknown | Found | None:
     if value := scope.leaf(name):
         return Number(value)
     is_bound, bound = scope.binding(name.plain or "")
     if is_bound:
-        return bound or Input(name.name.last.name, UINT, 0, typed=False)
+        return bound or Input(name.name.last.name, UINT, 0, typed=False, setter=Setter.BUILD)
     variables = [f for f in scope.lookup(name.name.segments) if isinstance(f.declaration, Variable)]
+    if len({found.scope for found in variables if found.scope.definition}) > 1:
+        return Unknown(f"which `{name.name.last.name}` is meant")
     return variables[0] if variables else None
+
+
+def _setting(frame: Frame, wanted: Input, *types: str) -> Scalar:
+    """A fact about open types or template parameters. Only those that the build sets are inputs."""
+    for name in types:
+        if name.startswith("<") and name.strip("<>") not in frame.machine.settings:
+            return Unknown(f"`{name.strip('<>')}` is not deduced")
+    return frame.machine.read(wanted)
+
+
+def _setter(name: str) -> Setter:
+    return Setter.BUILD if _BUILD_MACRO.match(name) or name.startswith("<") else Setter.UNSEEN
 
 
 def _variable(frame: Frame, found: Found) -> Value:
@@ -78,7 +97,8 @@ def _variable(frame: Frame, found: Found) -> Value:
         cell = machine.globals[variable] = storage.new_cell(reader, variable.name, variable.type)
         cell.rank = len(variable.dimensions)
         if len(frame.scope.unit.named(variable.name)) > 1 and variable.constant:
-            cell.source = variable.name  # each open `#if` arm gives it another value
+            # Each open `#if` arm or specialisation gives it another value.
+            cell.source, cell.setter = variable.name, Setter.UNSEEN
         elif variable.value:
             construction.initialise_from(reader, cell, variable.value)
         elif cell.integer:
@@ -91,8 +111,8 @@ def _undeclared(frame: Frame, name: n.Name) -> Value:
     machine = frame.machine
     *qualifier, last = name.name.segments
     trait = qualifier[-1] if qualifier and last.name == "value" else last
-    if machine.core and last.name in machine.guide.acting_names:
-        machine.core.lose(f"`{last.name}` may be called through a pointer")
+    if last.name in machine.guide.acting_names:
+        unrun.note(frame, f"`{last.name}` may be called through a pointer")
     if trait.name in _SAME_TYPE and len(trait.arguments or ()) == 2:
         return _same_type(frame, trait.arguments or ())
     if last.name in ("ASCEND_IS_AIC", "ASCEND_IS_NOT_AIV", "g_coreType"):
@@ -111,24 +131,30 @@ def _undeclared(frame: Frame, name: n.Name) -> Value:
     if owner or _ENUMERATOR.fullmatch(last.name):
         return _enumerator(frame, f"{owner}::{last.name}")
     if last.name.startswith("__defined_"):
-        return machine.read(Input(f"defined({last.name[10:]})", BOOL, 0, (0, 1)))
+        return machine.read(
+            Input(f"defined({last.name[10:]})", BOOL, 0, (0, 1), setter=Setter.BUILD)
+        )
     if last.name.isupper():
-        return machine.read(Input(last.name, UINT, typed=False))
+        return machine.read(Input(last.name, UINT, typed=False, setter=_setter(last.name)))
     if frame.this and not frame.this.type:
         return storage.member(frame, frame.this, last.name)
-    return machine.globals.setdefault(last.name, Cell(last.name, source=last.name))
+    return machine.globals.setdefault(
+        last.name, Cell(last.name, source=last.name, setter=Setter.UNSEEN)
+    )
 
 
 def key(frame: Frame) -> Number:
     keys = built_keys(frame.machine.guide.unit)
-    return frame.machine.read(Input(KEY, ULONG, keys[0] if keys else 0, keys))
+    return frame.machine.read(Input(KEY, ULONG, keys[0] if keys else 0, keys, setter=Setter.NOBODY))
 
 
 def _enumerator(frame: Frame, name: str) -> Number:
     """An SDK enumerator: its value is out of sight, and differs from that of any other."""
     numbers: dict[str, int] = frame.machine.remembered(("enumerators",), dict)
     value = numbers.setdefault(name, 100 + len(numbers))
-    return Number(UINT(value), frozenset({Tangle(Input(name, UINT, value, (value,)))}))
+    setter = Setter.NOBODY if name.partition("::")[0] in _SDK_ENUMS else Setter.UNSEEN
+    made_up = Input(name, UINT, value, (value,), setter=setter)
+    return Number(UINT(value), frozenset({Tangle(made_up)}))
 
 
 def spelling(frame: Frame, value: Scalar, node: n.Node) -> str:
@@ -179,11 +205,15 @@ def _same_type(frame: Frame, spelled: Sequence[str]) -> Scalar:
     (one, first), (other, second) = (chosen(frame, frame.scope.types(text)) for text in spelled)
     if not one or not other:
         return Unknown("a type is out of sight")
-    if one.name == other.name or all(t.builtin_size or t.definition for t in (one, other)):
-        return Number(BOOL(one.name == other.name), first | second)
-    # Such as `DTYPE_X`, which the build sets.
-    setting = frame.machine.read(Input(f"{one.name} is {other.name}", BOOL, 0, (0, 1)))
-    return setting.also(first | second)
+    if any(each.arguments or each.is_indirect for each in (one, other)):
+        return Unknown("two types cannot be compared")
+    unknown = [each.name for each in (one, other) if not (each.builtin_size or each.definition)]
+    if not unknown or (one.name == other.name and not one.is_open):
+        is_same = (one.integer or one.name) == (other.integer or other.name)
+        return Number(BOOL(is_same), first | second)
+    question = Input(f"{one.name} is {other.name}", BOOL, 0, (0, 1), setter=_setter(unknown[0]))
+    setting = _setting(frame, question, *unknown)
+    return setting.also(first | second) if isinstance(setting, Number) else setting
 
 
 def size_of(frame: Frame, operand: str) -> Scalar:
@@ -193,5 +223,7 @@ def size_of(frame: Frame, operand: str) -> Scalar:
     if type and type.builtin_size:
         return Number(ULONG(type.builtin_size), depends)
     if type and not type.definition:
-        return frame.machine.read(Input(f"sizeof({type.name.strip('<>')})", ULONG, 2, (1, 2, 4, 8)))
+        name = f"sizeof({type.name.strip('<>')})"
+        size = Input(name, ULONG, 2, (1, 2, 4, 8), setter=_setter(type.name))
+        return _setting(frame, size, type.name)
     return Unknown(f"the size of `{operand}` is not modelled")

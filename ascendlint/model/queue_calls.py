@@ -50,7 +50,7 @@ def call(made: Call) -> Value | None:
     if made.name == "InitBuffer" and made.arguments:
         return _initialise(made)
     if made.name in _TRANSFERS:
-        made.core.lose(f"which queue `{made.name}` is called on is not known")
+        made.frame.machine.guess(f"which queue `{made.name}` is called on is not known")
     elif made.name in ("Reset", "Destroy") and kind in ("", "TPipe", "TBufPool"):
         for queue in made.core.homes:
             queue.is_reset = True
@@ -83,7 +83,7 @@ def _initialise(made: Call) -> Value:
     made.is_beyond_the_model("the model does not know how many buffers the chip allows")
     cell = made.arguments[0]
     if not isinstance(cell, Cell):
-        made.core.lose("which queue `InitBuffer` is given is not known")
+        made.frame.machine.guess("which queue `InitBuffer` is given is not known")
         return VOID
     queue, count = _queue_in(made, cell), 1
     if not (cell.type and cell.type.name == "TBuf"):

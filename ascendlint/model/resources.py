@@ -81,19 +81,7 @@ def call(
     if value is not None:
         return value
     made.is_beyond_the_model(f"the model does not know all that `{node.name}` asks for")
-    is_typed = isinstance(receiver, Cell) and receiver.type
-    if not is_typed and node.name in frame.machine.guide.acting_names:
-        cannot_follow(frame.machine, node)
     return None
-
-
-def cannot_follow(machine: Machine, node: n.Call) -> None:
-    """The kernel's own code is not run. It needs no argument to reach a flag or the mode."""
-    reason = f"the call of `{node.name}` cannot be followed"
-    if machine.core and machine.core.watch in (Watch.EVENTS, Watch.ATOMICS):
-        machine.core.lose(reason)
-    if machine.core and node.name in machine.guide.acting_names:
-        machine.doubt(reason)
 
 
 def finish(machine: Machine) -> None:

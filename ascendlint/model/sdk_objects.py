@@ -122,11 +122,11 @@ def give_away(frame: Frame, given: Iterable[Value | None], taker: str) -> None:
     for value in given:
         if isinstance(value, Cell) and isinstance(value.value, (Pointer, Closure)):
             value = value.value
-        if isinstance(value, Closure) and value.frame.body:
-            if frame.machine.guide.acts(value.frame.body, value.code):
-                frame.machine.run.guessed = (
-                    frame.machine.run.guessed or f"when {taker} runs a lambda"
-                )
+        if isinstance(value, Closure):
+            unknown = Unknown(f"when {taker} runs a lambda")
+            if branches.steers(value.frame, value.code):
+                frame.machine.guess(unknown.reason)
+            branches.pass_on(value.frame, value.code, unknown.tangled)
         elif isinstance(value, Pointer) and _is_plain_value(value.cell):
             value.cell.value = Unknown(f"{taker} may write `{value.cell.name}`")
             value.cell.resource = None

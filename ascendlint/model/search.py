@@ -10,6 +10,7 @@ from itertools import count, product
 
 import msgspec
 
+from ascendlint.model.assumptions import Evidence
 from ascendlint.model.machine import Decision, Run
 from ascendlint.model.values import Dependence, Guess, Input, Tangle, Threshold
 from ascendlint.syntax import nodes as n
@@ -29,6 +30,7 @@ class Budget(msgspec.Struct):
 
 class Outcome(msgspec.Struct):
     hit: Run | None = None
+    assumed: Run | None = None  # it shows the fault, but only with values that may never occur
     sample: Run | None = None  # a clean run that reaches the suspect
     gap: str = ""  # why the runs do not stand for every input
 
@@ -38,6 +40,7 @@ def search(
     is_hit: Callable[[Run], bool],
     budget: Budget,
     fixed: Mapping[str, int],
+    evidence: Evidence | None,
 ) -> Outcome:
     outcome, order = Outcome(), count()
     pending: list[tuple[tuple[int, ...], int, dict[str, int]]] = [((), next(order), dict(fixed))]
@@ -51,8 +54,12 @@ def search(
         budget.steps -= run.steps + 20
         budget.runs += 1
         if is_hit(run) and not run.guessed:
-            outcome.hit = run
-            break
+            if not evidence or evidence.confirms(run):
+                outcome.hit = run
+                break
+            outcome.assumed = evidence.first
+        elif evidence and not is_hit(run):
+            evidence.passes(run)
         outcome.gap = outcome.gap or _gap(run)
         if run.reached and (
             not outcome.sample or len(run.events) > len(outcome.sample.events) < 12

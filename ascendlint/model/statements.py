@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from ascendlint.model import branches, construction, expressions, storage
+from ascendlint.model import branches, construction, expressions, storage, unrun
 from ascendlint.model.cells import Value
 from ascendlint.model.machine import Frame, Stop
 from ascendlint.model.trips import OpenLoop
@@ -26,8 +26,13 @@ class Jump(msgspec.Struct):
 def execute(frame: Frame, statement: n.Statement) -> Jump | None:
     frame.machine.tick()
     match statement:
-        case n.Evaluate():
-            expressions.evaluate(frame, statement.expression)
+        case n.Evaluate(expression=expression):
+            frame.machine.statement = expression
+            if isinstance(expression, n.Name) and expression.plain not in frame.locals:
+                unrun.macro(frame, expression.plain or "")
+            expressions.evaluate(frame, expression)
+        case n.DeclareClass():
+            unrun.note(frame, "a class that is defined in a function is not run by the model")
         case n.Declare():
             construction.declare(frame, statement)
         case n.Block():

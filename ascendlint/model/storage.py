@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ascendlint.model import branches, construction, expressions, names, queue_calls, sdk_objects
+from ascendlint.model import (
+    branches,
+    construction,
+    expressions,
+    names,
+    queue_calls,
+    sdk_objects,
+    unrun,
+)
 from ascendlint.model.cells import Cell, Closure, Pointer, Value
 from ascendlint.model.machine import Frame
 from ascendlint.model.queues import Tensor
@@ -51,8 +59,9 @@ def member(frame: Frame, whole: Cell, name: str, meant: Sequence[Found] = ()) ->
         inside = whole.type.inside if whole.type else None
         candidates = inside.member(name) if inside and name == own_name else meant
         fields = [found for found in candidates if isinstance(found.declaration, Variable)]
-        made = Cell(name)
-        if fields and isinstance(variable := fields[0].declaration, Variable):
+        made, variable = Cell(name), fields[0].declaration if fields else None
+        unrun.member(frame, whole, name, variable if isinstance(variable, Variable) else None)
+        if isinstance(variable, Variable):
             types = [
                 type.only_if(found.scope.guards_of(found.declaration) if fields[1:] else ())
                 for found in fields
@@ -73,12 +82,13 @@ def member(frame: Frame, whole: Cell, name: str, meant: Sequence[Found] = ()) ->
 
 def _doubt(frame: Frame, cell: Cell, depends: Dependences) -> None:
     if depends:
-        frame.machine.doubts[cell] = frame.machine.doubts.get(cell, INDEPENDENT) | depends
+        frame.machine.distrust([cell], depends)
 
 
 def _part_of(whole: Cell, part: Cell, suffix: str) -> Cell:
     part.source = whole.source and (whole.source + suffix).removeprefix("this.")
     part.field_types, part.lost, part.born = whole.field_types, whole.lost, whole.born
+    part.setter = whole.setter
     return part
 
 
@@ -86,6 +96,7 @@ def element(frame: Frame, whole: Value, index: Scalar) -> Value:
     array = expressions.referent(whole)
     if not isinstance(array, Cell):
         return array
+    unrun.operator(frame, "[]", whole)
     if whole is array and isinstance(array.resource, Tensor):  # a slice keeps the buffer's handle
         return Cell(array.name, array.type, is_local=True, resource=array.resource)
     if isinstance(index, Unknown):
@@ -138,9 +149,8 @@ def _first_read(frame: Frame, cell: Cell) -> Value:
 
 def number_in(frame: Frame, cell: Cell) -> Scalar:
     if cell.source and not (cell.type and cell.type.builtin_size and not cell.integer):
-        return frame.machine.read(
-            Input(cell.source, cell.integer or UINT, typed=bool(cell.integer))
-        )
+        type, typed = cell.integer or UINT, bool(cell.integer)
+        return frame.machine.read(Input(cell.source, type, typed=typed, setter=cell.setter))
     return Unknown(f"`{cell.name}` has a value that is not known")
 
 
@@ -189,6 +199,7 @@ def depending(frame: Frame, value: Value, depends: Dependences, node: n.Node) ->
 
 def store(frame: Frame, cell: Cell, value: Value) -> None:
     frame.machine.doubts.pop(cell, None)
+    unrun.stored(frame, cell, value)
     if value is not cell:
         cell.resource = None
     if cell.integer and not cell.rank:
@@ -212,11 +223,12 @@ def store(frame: Frame, cell: Cell, value: Value) -> None:
         if isinstance(value, Number) and cell.type and cell.type.name == "auto":
             cell.integer = value.integer.type
         if isinstance(value, Pointer) and cell.type:
-            adopt(value.cell, cell.type)
+            adopt(frame, value.cell, cell.type)
         cell.value = value
 
 
-def adopt(cell: Cell, type: Type) -> None:
+def adopt(frame: Frame, cell: Cell, type: Type) -> None:
     """Memory that came from the host takes the type that it is read as."""
+    unrun.seen_as(frame, cell, type)
     if cell.source and type.definition and not (cell.type and cell.type.definition):
         cell.type, cell.integer = type.referent, None

@@ -7,12 +7,22 @@ another path, and whether a few of them can stand for all.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import NamedTuple
 
 import msgspec
 
 from ascendlint.syntax import integers
 from ascendlint.syntax.integers import BOOL, COMPARISONS, Integer, IntegerType
+
+
+class Setter(Enum):
+    """Who gives an input its value."""
+
+    NOBODY = auto()  # each of its values occurs
+    HOST = auto()  # or the caller, if the run does not start at an entry
+    BUILD = auto()
+    UNSEEN = auto()  # a declaration that is out of sight
 
 
 @dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen one is slow to make
@@ -25,6 +35,7 @@ class Input:
     domain: tuple[int, ...] = field(default=(), compare=False)  # all its values, if they are few
     least: int | None = field(default=None, compare=False)
     typed: bool = field(default=True, compare=False)  # false: `type` is assumed
+    setter: Setter = field(default=Setter.HOST, compare=False)
 
 
 class Threshold(NamedTuple):
