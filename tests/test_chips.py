@@ -121,6 +121,13 @@ def test_a_preset_counts_only_without_add_config(lint, value):
     assert severities(lint(operator(body, '"ascend950"'), "--select", "buffer-capacity")) == []
 
 
+@pytest.mark.parametrize(
+    "cmake", ["add_definitions(--npu-arch=dav-${N})", "set(NPU_ARCH dav-${N})"]
+)
+def test_a_name_that_cmake_puts_together_is_none(lint, cmake):
+    assert kinds(lint({"CMakeLists.txt": cmake, "k.asc": kernel("")})) == []
+
+
 def test_a_default_hides_no_code(lint):
     files = {
         "CMakeLists.txt": 'set(SOC_VERSION Ascend910B2 CACHE STRING "")',

@@ -16,9 +16,11 @@ _VARIABLE = r"(?:CMAKE_ASC_ARCHITECTURES|(?:ASCEND_)?(?:SOC_VERSION|COMPUTE_UNIT
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _COMMENT = re.compile(rf"({_STRING})|#\[(=*)\[.*?\]\2\]|#[^\n]*", re.S)
 _COMMAND = re.compile(rf'^[ \t]*(\w+)[ \t]*\(((?:{_STRING}|[^()"])*)', re.M | re.S)
-_OPTION = re.compile(r"--(?:npu-arch|npu-soc|cce-aicore-arch)[= ](?:([\w-]+)|\$\{(\w+)\})")
+_OPTION = re.compile(
+    r"--(?:npu-arch|npu-soc|cce-aicore-arch)[= ](?:([\w-]+)(?![\w$@-])|\$\{(\w+)\})"
+)
 _PRESET = re.compile(rf'"{_VARIABLE}"\s*:\s*(?:\{{[^{{}}]*?"value"\s*:\s*)?"([^"]*)"')
-_CHIP = re.compile(r"(?<![\w{])(?:ascend(?:\d|x)|kirin|dav[-_]|mc\d|bs9)[\w-]*", re.I)
+_CHIP = re.compile(r"(?<![\w{])(?:ascend(?:\d|x)|kirin|dav[-_]|mc\d|bs9)[\w-]*(?![\w$@-])", re.I)
 
 
 class ChipSetting(msgspec.Struct, frozen=True):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -52,38 +52,47 @@ def launches_of(operator: Operator, kernel: str) -> Iterator[Launch]:
         if path in project.surveys
         for name in project.surveys[path].entries.split()
     }
-    named = (path for name in entries for path in project.files_launching(name))
     # A macro that takes the kernel's name hides it from the survey.
-    near = (path for path in operator.files if project.surveys[path].launches)
-    for path in sorted({*named, *near}):
+    launchers = {path for path in operator.files if project.surveys[path].launches}
+    for name, defining in entries.items():
+        rivals = project.files_with_entry(name)
+        users = closure([defining], project.includes.includers) if rivals[1:] else ()
+        launchers.update(
+            path
+            for path in project.files_launching(name)
+            if path in sources or path in users or defining in _nearest(path, [defining, *rivals])
+        )
+    for path in sorted(launchers):
         if project.unit_test_folder(path):
             continue
         file = project.file(path)
         for name, start, end in _written(operator, file):
             if name in entries and _is_compiled(operator, file, start):
                 place = file.place(start, end)
-                meant = [entries[name]]
-                if path not in sources:
-                    meant = _nearest(project, path, {*meant, *project.files_with_entry(name)})
-                if entries[name] in meant:
+                if path in sources:
+                    yield Launch(name, place)
+                elif entries[name] in (meant := _meant(project, path, name, entries[name])):
                     yield Launch(name, place, _unresolved(project, name, place, meant))
 
 
 def kernels_launched_by(project: Project, launcher: str) -> list[str]:
     names = project.surveys[launcher].launches.split() if launcher in project.surveys else ()
-    return [
-        p for name in names for p in _nearest(project, launcher, project.files_with_entry(name))
-    ]
+    return [path for name in names for path in _meant(project, launcher, name)]
 
 
-def _nearest(project: Project, launcher: str, defining: Collection[str]) -> list[str]:
-    """Of the files with entries of one name: those that a launcher includes, or the nearest."""
+def _meant(project: Project, launcher: str, name: str, *known: str) -> list[str]:
+    """Of the files with an entry of this name: those that a launcher includes, or the nearest."""
+    defining = sorted({*known, *project.files_with_entry(name)})
     sources = closure([launcher], project.includes.included)
-    if included := [path for path in defining if path in sources]:
-        return included
-    shared = {path: len(os.path.commonpath((launcher, path))) for path in defining}
-    nearest = max(shared.values(), default=0)
-    return [path for path in defining if shared[path] == nearest]
+    return [path for path in defining if path in sources] or _nearest(launcher, defining)
+
+
+def _nearest(launcher: str, paths: Sequence[str]) -> list[str]:
+    folder = launcher
+    while folder != (folder := parent(folder)):
+        if below := [path for path in paths if path.startswith(folder + os.sep)]:
+            return below
+    return list(paths)
 
 
 def _unresolved(
@@ -91,7 +100,11 @@ def _unresolved(
 ) -> tuple[Unresolved, ...]:
     if len(meant) > 1:
         return (Unresolved(place, f"`{name}` may be the kernel of any of {len(meant)} files"),)
-    if project.build_of(place.path).project != project.build_of(meant[0]).project:
+    is_included = meant[0] in closure([place.path], project.includes.included)
+    if (
+        not is_included
+        and project.build_of(place.path).project != project.build_of(meant[0]).project
+    ):
         return (Unresolved(place, f"only its name ties `{name}` to a kernel of another build"),)
     return ()
 
