@@ -6,6 +6,7 @@ import pytest
 
 from ascendlint.project import Project
 from ascendlint.project.options import BuildOptions
+from ascendlint.project.survey import survey
 
 HEAD = 'extern "C" __global__ __aicore__'
 INCLUDE = '#include "kernel_operator.h"\n'
@@ -164,3 +165,18 @@ def test_a_kernel_that_no_definition_names_gets_no_error(lint):
         "op_kernel/other.cpp": KERNEL.replace(" k(", " other("),
     }
     assert set(severities(lint(files, *KEYS))) == {"warning"}
+
+
+@pytest.mark.parametrize(
+    ("text", "entries", "macros"),
+    [
+        ("__global__ __mix__(1, 2) void k(GM_ADDR x /* in; */) {}", "k", ""),
+        ("__global__ void k(GM_ADDR x);\n// __global__ void old() {}", "", ""),
+        ("#ifdef A\n__global__ void k(int a)\n#else\n__global__ void k()\n#endif\n{}", "k", ""),
+        ("#ifndef __global__\n#define __global__\n#endif\nvoid f() {}", "", ""),
+        ("#define API __global__ __attribute__((used))\nvoid f() {}", "", "API"),
+    ],
+)
+def test_the_survey_of_entries(text, entries, macros):
+    found = survey(text)
+    assert (found.has_entry, found.entries, found.entry_macros) == (bool(entries), entries, macros)

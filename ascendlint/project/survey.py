@@ -21,9 +21,9 @@ _PATTERNS = (  # each with the text that it starts with
     ("__global__", re.compile("__global__")),
 )
 _MAX_HEAD = 500
-_DIRECTIVE = re.compile(r"(?m)^[ \t]*#[ \t]*(\w+)[ \t]*(\w*)(\(?)((?:\\\r?\n|[^\n])*)\Z")
+_DIRECTIVE = re.compile(r"(?m)^[ \t]*#[ \t]*(\w+)\b(?:[ \t]+(\w+)\b)?(\(?)((?:\\\r?\n|[^\n])*)\Z")
 _REST_OF_LINE = re.compile(r"(?:\\\r?\n|[^\n])*")
-_HEAD = re.compile(r"[^;{]{0,20000}")
+_HEAD = re.compile(r"[^;{]*")
 _CALLED = re.compile(
     r"\b(?!__|\w*BOUND)(\w+)\s*\("
 )  # neither `__mix__(1, 2)` nor `LAUNCH_BOUND(8)`
@@ -51,9 +51,9 @@ def survey(text: str, entry_macros: Collection[str] = ()) -> Survey:
     """`entry_macros` may be defined in other files."""
     includes, structs, marks = _matches(text, entry_macros)
     is_in_doubt = (
-        bool(marks)
+        any("/" in head for head in _heads(text, marks))
         or not all(match[1] for match in structs)
-        or any(may_be_commented(text, match.start()) for match in (*includes, *structs))
+        or any(may_be_commented(text, match.start()) for match in (*includes, *structs, *marks))
     )
     if is_in_doubt:  # a scan costs too much to be made of every file
         text = scan(text).uncommented
@@ -74,28 +74,36 @@ def _matches(text: str, entry_macros: Collection[str]) -> list[list[re.Match[str
     found = [list(pattern.finditer(text)) if word in text else [] for word, pattern in _PATTERNS]
     for macro in entry_macros:
         found[-1] += re.finditer(rf"\b{macro}\b", text) if macro in text else ()
+    found[-1].sort(key=re.Match.start)
     return found
+
+
+def _heads(text: str, marks: list[re.Match[str]]) -> list[str]:
+    """What follows each mark, up to a body, a semicolon or the next mark."""
+    ends = [*(mark.start() for mark in marks[1:]), len(text)]
+    return [_matched(_HEAD, text, m.end(), end) for m, end in zip(marks, ends, strict=False)]
 
 
 def _entries(text: str, marks: list[re.Match[str]]) -> tuple[list[str], list[str]]:
     """The functions and the macros that are defined with these marks. A name may be empty."""
     entries, macros = [], []
-    for mark in marks:
+    for mark, head in zip(marks, _heads(text, marks), strict=True):
         directive = _DIRECTIVE.search(text, max(mark.start() - _MAX_HEAD, 0), mark.start())
         if not directive:
-            head = _matched(_HEAD, text, mark.end())
             if not text.startswith(";", mark.end() + len(head)):
                 entries.append("".join(_CALLED.findall(head)[:1]))
         elif directive[1] == "define" and directive[2]:
-            if directive[3] or "{" in _matched(_REST_OF_LINE, text, mark.end()):
+            if directive[3] or "{" in _matched(
+                _REST_OF_LINE, text, mark.end(), mark.end() + _MAX_HEAD
+            ):
                 entries.append("")  # its uses define them
             else:
                 macros.append(directive[2])
     return entries, macros
 
 
-def _matched(pattern: re.Pattern[str], text: str, start: int) -> str:
-    match = pattern.match(text, start)
+def _matched(pattern: re.Pattern[str], text: str, start: int, end: int) -> str:
+    match = pattern.match(text, start, end)
     return match[0] if match else ""
 
 
