@@ -109,7 +109,7 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
 
 def _placed_by_hand(operator: Operator) -> Iterator[Skip]:
     """Tensors that are given a position and an address take memory without a pipe."""
-    for path in operator.if_reported(operator.roots_mentioning(_PLACING)):
+    for path in operator.roots_mentioning(_PLACING):
         for unit in () if operator.is_host_only(path) else operator.variants(path):
             places = (place for function in unit.functions for place in _placings(unit, function))
             if first := next(places, None):

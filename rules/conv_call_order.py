@@ -128,7 +128,7 @@ FETCH = replace(
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:
     signs = "|".join((r"Conv[23]DBackprop(?:Input|Filter)\b", *sorted(GRADIENT.repairs)))
-    for root in operator.if_reported(operator.roots_mentioning(r"Iterate(?:All)?\s*[<(/]", signs)):
+    for root in operator.roots_mentioning(r"Iterate(?:All)?\s*[<(/]", signs):
         for unit in operator.variants(root):
             yield from _check_unit(unit)
 

@@ -122,7 +122,7 @@ PROTOCOL = Protocol(
 def check(operator: Operator) -> Iterator[Finding | Skip]:
     iterates = r"Iterate\s*(?:<[^;()]*>\s*)?\("
     signs = "|".join((r"Conv[23]DBackprop", r"ctx\.isFirstIter_", *sorted(CONV_SETTERS)))
-    candidates = operator.if_reported(operator.roots_mentioning(iterates))
+    candidates = operator.roots_mentioning(iterates)
     with_matmul = set(operator.roots_mentioning(iterates, "Matmul"))
     with_conv = set(operator.roots_mentioning(iterates, signs))
     for root in candidates:

@@ -110,7 +110,7 @@ _RESIZES = any_word((*RESHAPES, "SetWorkspace", "GetTensorC"))
 
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:
-    for root in operator.if_reported(operator.roots_mentioning("|".join(ALL_WAITS))):
+    for root in operator.roots_mentioning("|".join(ALL_WAITS)):
         for unit in operator.variants(root, [chip for chip in operator.chips_of(root) if chip.mix]):
             yield from _cube_only_waits(unit)
     for unit in mix_units(operator, f"Iterate(?:All|Batch)?{MAY_BE_ASYNC}"):

@@ -110,7 +110,7 @@ class _Fault(msgspec.Struct, frozen=True):
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:
     definitions = {definition.type: definition for definition in operator.definitions}
-    if not definitions or not operator.if_reported(operator.host_files):
+    if not definitions:
         return
     roles, reads = HostRoles(operator), list(attribute_reads(operator))
     known = [read for read in reads if isinstance(read, AttrRead)]

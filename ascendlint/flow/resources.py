@@ -68,7 +68,7 @@ def resource_roots(operator: Operator, *patterns: str) -> Iterator[tuple[Unit, R
     def is_wanted(words: frozenset[str]) -> bool:
         return any(re.search(pattern, " ".join(words)) for pattern in patterns)
 
-    for path in operator.if_reported(paths):
+    for path in paths:
         for unit in operator.variants(path):
             roots = unit_roots(unit)
             yield from ((unit, each) for each in (*roots, *left_out(unit, roots, is_wanted)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -29,11 +29,8 @@ if TYPE_CHECKING:
 
 
 class Operator(Memos):
-    def __init__(
-        self, project: Project, folder: str, files: tuple[str, ...], reported: Set[str] | None
-    ) -> None:
+    def __init__(self, project: Project, folder: str, files: tuple[str, ...]) -> None:
         self.project, self.folder, self.files = project, folder, files
-        self._reported = reported  # None: every file
         self._units: dict[tuple[str, Chip | None], Unit] = {}
         self._chips: dict[str, KernelChips] = {}
         self._launches: dict[str, list[Launch]] = {}
@@ -135,16 +132,6 @@ class Operator(Memos):
             if all(any(file.mentions(pattern) for file in files) for pattern in patterns)
         ]
 
-    def if_reported(self, roots: list[str]) -> list[str]:
-        """The roots, or none if the run reports on none of them and on nothing that they include.
-
-        For a rule whose findings, notes and skips all lie there: an edit elsewhere spares it.
-        """
-        if self._reported is None:
-            return roots
-        sources = closure(roots, self.project.includes.included)
-        return [] if self._reported.isdisjoint(sources) else roots
-
     @cached_property
     def _sources(self) -> dict[str, list[SourceFile]]:
         sources = {}
@@ -173,7 +160,7 @@ class Operator(Memos):
 
     def assuming(self, chips: Sequence[Chip]) -> Operator:
         """The same operator, with these chips for each kernel whose own are not named."""
-        other = Operator(self.project, self.folder, self.files, self._reported)
+        other = Operator(self.project, self.folder, self.files)
         other._assumed = chips
         return other
 

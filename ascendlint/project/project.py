@@ -132,7 +132,7 @@ class Project:
 
     def operator(self, folder: str) -> Operator:
         self.ledger.note(Question.MEMBERS, folder)
-        return Operator(self, folder, self._folders.members(folder), None)
+        return Operator(self, folder, self._folders.members(folder))
 
     def operators_around(self, paths: Collection[str]) -> list[Operator]:
         """The operators that hold these files or include them, and those that they launch."""

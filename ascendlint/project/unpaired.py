@@ -13,7 +13,7 @@ _TILING_READ = r"GET_TILING_DATA|TILING_KEY_IS"
 def unpaired_kernels(operator: Operator) -> list[Skip]:
     """Those that read tiling data. A loose file that includes nothing is a pasted snippet."""
     project, skips = operator.project, []
-    for root in operator.if_reported(_kernels(operator)):
+    for root in _kernels(operator):
         files = list(map(project.file, closure([root], project.includes.included)))
         is_snippet = not project.side_of(root) and not project.surveys[root].includes
         if is_snippet or not any(file.mentions(_TILING_READ) for file in files):

@@ -22,6 +22,6 @@ def is_used_like_matmul(subject: Object) -> bool:
 
 def mix_units(operator: Operator, pattern: str) -> Iterator[Unit]:
     """The builds that mention something, and in which `Matmul` is a client of the cube core."""
-    for root in operator.if_reported(operator.roots_mentioning(pattern)):
+    for root in operator.roots_mentioning(pattern):
         chips = [chip for chip in operator.chips_of(root) if chip.mix]
         yield from (unit for unit in operator.variants(root, chips) if unit.is_mix)
