@@ -59,9 +59,9 @@ __global__ __aicore__ void copy_rows(GM_ADDR x, GM_ADDR y, uint32_t rows)
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ascendlint.finding import Finding, Note, Rule, Severity, Skip
+from ascendlint.finding import Finding, Note, Rule, Severity, Skip, SkipKind
 from ascendlint.flow.detours import turn_notes
-from ascendlint.flow.events import Pairing, Unpaired
+from ascendlint.flow.events import Flag, Pairing, Unpaired
 from ascendlint.flow.resources import SET_FLAGS, WAIT_FLAGS, resource_roots
 from ascendlint.project import Operator
 from ascendlint.project.unit import Unit
@@ -80,24 +80,13 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
             by_unit[unit] += Pairing(root).unpaired()
     for faults in by_unit.values():
         for found in faults:
-            reason = _why_unchecked(found, faults)
-            yield found.flag.call.site.unchecked(reason) if reason else _finding(found)
+            if found.is_refined or found.imbalance.is_plain:
+                yield _finding(found, [each.flag for each in faults])
+            else:
+                yield found.flag.call.site.unchecked("too many guards bear on it", SkipKind.LIMIT)
 
 
-def _why_unchecked(found: Unpaired, others: list[Unpaired]) -> str:
-    flag = found.flag
-    if not flag.event:
-        return "its event cannot be told"
-    if not found.is_in_sight:
-        return "its other half may be in a caller that is out of sight"
-    for other in (each.flag for each in others if each.flag.may_pair_with(flag)):
-        root = other.call.site.root
-        if not root.is_entry and root is not flag.call.site.root:
-            return f"its other half may be in `{root.name}`, whose caller is out of sight"
-    return "" if found.is_refined or found.imbalance.is_plain else "too many guards bear on it"
-
-
-def _finding(found: Unpaired) -> Finding:
+def _finding(found: Unpaired, unpaired: list[Flag]) -> Finding:
     flag, imbalance = found.flag, found.imbalance
     site, is_wait = flag.call.site, flag.change < 0
     if is_wait:
@@ -128,5 +117,5 @@ def _finding(found: Unpaired) -> Finding:
         notes=[*notes, *flag.call.site.callers],
         help=help,
         symbol=site.symbol(f"{flag.call.name}<{flag.event}>"),
-        unresolved=found.unresolved(),
+        unresolved=found.unresolved(unpaired),
     )

@@ -7,7 +7,7 @@ from functools import reduce
 import msgspec
 from msgspec.structs import replace
 
-from ascendlint.finding import Note, Severity, Skip, Unresolved
+from ascendlint.finding import Note, Severity, Skip, SkipKind, Unresolved
 from ascendlint.flow import expressions
 from ascendlint.flow.bdd import TooComplex
 from ascendlint.flow.detours import detours, turn_notes
@@ -142,7 +142,7 @@ class _Judge:
                     raise TooComplex
         except TooComplex:
             return [
-                each.act.site.unchecked("too many guards bear on it")
+                each.act.site.unchecked("too many guards bear on it", SkipKind.LIMIT)
                 if isinstance(each, Violation) and each.repairs
                 else self._graded(each)
                 for each in suspected

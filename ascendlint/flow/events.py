@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice
 
@@ -87,17 +87,32 @@ class Unpaired(msgspec.Struct, frozen=True):
     is_refined: bool  # false if the guards, which might clear it, could not be followed
     root: Root
 
-    def unresolved(self) -> Iterator[Unresolved]:
+    def unresolved(self, unpaired: Sequence[Flag]) -> Iterator[Unresolved]:
+        """`unpaired` holds the other faults of the build, which may be the other half."""
         root, call, fork = self.root, self.flag.call, self.imbalance.fork
+        if reason := self._why_uncounted(unpaired):
+            yield Unresolved(call.site.place, reason, hides_code=True)
+            return
         if fork and (guess := root.guesses.at(*fork)):
             yield replace(guess, hides_code=True)
         yield from root.guesses.steering([call])
         names_partner = partial(self._names_other_half, sets=SET_FLAGS, waits=WAIT_FLAGS)
         yield from root.omissions.bearing_on(call, names_partner, later=self.flag.change > 0)
-        if self._may_pair_uncounted():
-            reason = "its other half may be in a fold expression, or an inner call of the SDK"
-            yield Unresolved(call.site.place, reason, hides_code=True)
         yield from root.omissions.at_large(call)
+
+    def _why_uncounted(self, unpaired: Sequence[Flag]) -> str:
+        flag = self.flag
+        if not flag.event:
+            return "its event cannot be told"
+        if not self.is_in_sight:
+            return "its other half may be in a caller that is out of sight"
+        for other in (each for each in unpaired if each.may_pair_with(flag)):
+            root = other.call.site.root
+            if not root.is_entry and root is not flag.call.site.root:
+                return f"its other half may be in `{root.name}`, whose caller is out of sight"
+        if self._may_pair_uncounted():
+            return "its other half may be in a fold expression, or an inner call of the SDK"
+        return ""
 
     def _may_pair_uncounted(self) -> bool:
         unit, flag = self.root.frame.scope.unit, self.flag

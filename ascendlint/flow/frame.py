@@ -121,6 +121,12 @@ class Closure(msgspec.Struct):
     escapes: bool = False  # into a member, a global or code that is not followed
 
     @property
+    def assigned(self) -> set[str]:
+        """The names of the variables and members that it assigns."""
+        targets = (node.target for node in n.walk(self.code) if isinstance(node, n.Assign))
+        return {each.name.last.name for each in targets if isinstance(each, n.Name | n.Member)}
+
+    @property
     def is_followed(self) -> bool:
         """Whether the graph has every call of it."""
         return not self.escapes and (self.has_run or not self.is_wrapped)

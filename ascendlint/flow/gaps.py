@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from ascendlint.finding import Unresolved
 from ascendlint.flow.frame import Closure, Frame
-from ascendlint.flow.graph import Gap
+from ascendlint.flow.graph import Gap, Store
 from ascendlint.flow.objects import Object
 from ascendlint.project.meanings import Type, with_bases
 from ascendlint.project.memo import once
@@ -16,7 +16,7 @@ from ascendlint.project.unit import Unit
 from ascendlint.source import Place
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Class, Function, Variable
-from ascendlint.syntax.text import IDENTIFIER
+from ascendlint.syntax.text import IDENTIFIER, words
 
 _NEEDS_NO_BODY = re.compile(r"[^;]*=\s*(?:default|delete|0)\s*;")
 _LAMBDA = "a lambda that is stored or handed on is not followed"
@@ -38,6 +38,16 @@ def closure_of(frame: Frame, code: n.Lambda) -> Closure:
     if gap := leave_out(frame, code, _LAMBDA):
         frame.run.closures[gap] = closure
     return closure
+
+
+def store_closure(frame: Frame, closure: Closure, variable: Object) -> None:
+    """Functions that are passed over may call a lambda in a member, and so change its captures."""
+    closure.is_wrapped |= not all(type.name == "auto" or type.is_open for type in variable.types)
+    if variable.parent or variable.outside:
+        closure.escapes = True
+        for name in sorted(closure.assigned):
+            if isinstance(captured := closure.frame.locals.get(name), Object):
+                frame.graph.add(Store(captured, None))
 
 
 def leave_out_body(frame: Frame, function: Function) -> None:
@@ -93,6 +103,16 @@ def leave_out_unmatched(frame: Frame, declared: Sequence[Function], call: n.Call
         frame.graph.add(_undefined(call.name, site.place))
 
 
+def leave_out_local(frame: Frame, variable: Object, declaration: n.Declare) -> None:
+    """An object that is never named again is there for its constructor or its destructor."""
+    if declaration.dimensions:
+        leave_out_temporary(frame, variable.types, declaration)
+    for type in filter(_is_unseen, variable.types):
+        later = frame.body.expanded.text[declaration.end :] if frame.body else ""
+        if "AscendC" not in declaration.type and variable.name not in words(later):
+            leave_out_lifetime(frame, variable, type, declaration)
+
+
 def leave_out_lifetime(frame: Frame, made: Object, type: Type, node: n.Node) -> None:
     """For a constructor or destructor that is out of sight."""
     unit = frame.scope.unit
@@ -102,7 +122,8 @@ def leave_out_lifetime(frame: Frame, made: Object, type: Type, node: n.Node) -> 
         is_unseen = _is_unseen(type) and lacks_header(unit)
     if is_unseen and not type.is_indirect and (site := frame.site(node)):
         unresolved = hiding(site.place, f"the code of the class `{type.name}` is out of sight")
-        frame.graph.add(Gap(unresolved, is_call=True, receiver=made, lasts=True))
+        # A class in sight may keep references. Another has lost the objects that it was given.
+        frame.graph.add(Gap(unresolved, is_call=not type.definition, receiver=made, lasts=True))
 
 
 def leave_out_temporary(frame: Frame, types: Sequence[Type], node: n.Node) -> None:

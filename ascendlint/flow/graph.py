@@ -8,7 +8,7 @@ from itertools import pairwise
 import msgspec
 
 from ascendlint.errors import Unanalysable
-from ascendlint.finding import Note, Skip, Unresolved
+from ascendlint.finding import Note, Skip, SkipKind, Unresolved
 from ascendlint.flow.objects import Object
 from ascendlint.flow.terms import Term
 from ascendlint.project.bodies import Body
@@ -64,9 +64,9 @@ class Site(msgspec.Struct, frozen=True, cache_hash=True):
         function = self.body.function
         return "::".join(filter(None, (function.class_name, function.name, name)))
 
-    def unchecked(self, reason: str) -> Skip:
+    def unchecked(self, reason: str, kind: SkipKind = SkipKind.UNRESOLVED) -> Skip:
         """For a call that a rule cannot judge."""
-        return Skip.at(self.place, f"`{self.callee}` is not checked: {reason}")
+        return Skip.at(self.place, f"`{self.callee}` is not checked: {reason}", kind)
 
     @property
     def root(self) -> Function:

@@ -42,7 +42,7 @@ class Omissions:
     def skips(self, is_wanted: Wanted) -> Iterator[Skip]:
         """For the code that matters and that is not checked. A function is a root of its own."""
         for gap in self._in_graph:
-            if gap.words and not gap.is_call and is_wanted(gap.words):
+            if gap.words and not gap.is_call and is_wanted(self._words_of(gap)):
                 yield _skip(gap)
 
     def bearing_on(
@@ -121,9 +121,7 @@ class Omissions:
         return any(each.name in assigned for each in tested if not each.counts_up)
 
     def _assigned_in(self, gap: Gap) -> set[str]:
-        nodes = n.walk(self._run.closures[gap].code) if gap in self._run.closures else ()
-        targets = (node.target for node in nodes if isinstance(node, n.Assign))
-        return {each.name.last.name for each in targets if isinstance(each, n.Name | n.Member)}
+        return self._run.closures[gap].assigned if gap in self._run.closures else set()
 
     def _unseen_behind(self, call: Clobber, subject: Object | None) -> Iterator[Unresolved]:
         """A function is passed over by its words, but what it calls may be out of sight."""

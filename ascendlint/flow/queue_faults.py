@@ -8,7 +8,7 @@ from math import prod
 import msgspec
 from msgspec.structs import replace
 
-from ascendlint.finding import Skip, Unresolved
+from ascendlint.finding import Skip, SkipKind, Unresolved
 from ascendlint.flow.bdd import TooComplex
 from ascendlint.flow.graph import Call, Site, Step, Turn
 from ascendlint.flow.queue_machine import Kind, QueueMachine, Slip
@@ -99,7 +99,9 @@ class _Judge:
                     return
             yield from self._follow()
         except TooComplex:
-            yield self._skip(queue.calls[0].site, "is not checked: it has too many states")
+            yield self._skip(
+                queue.calls[0].site, "is not checked: it has too many states", SkipKind.LIMIT
+            )
 
     def _comes_from_caller(self, call: Call) -> bool:
         name = self._queues.tensors.name_of.get(call)
@@ -224,5 +226,5 @@ class _Judge:
         assert isinstance(slip.step, Call)
         return slip.step.site
 
-    def _skip(self, site: Site, reason: str) -> Skip:
-        return Skip.at(site.place, f"the queue `{self._queue.name}` {reason}")
+    def _skip(self, site: Site, reason: str, kind: SkipKind = SkipKind.UNRESOLVED) -> Skip:
+        return Skip.at(site.place, f"the queue `{self._queue.name}` {reason}", kind)

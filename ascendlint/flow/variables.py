@@ -83,11 +83,7 @@ def declare(frame: Frame, declaration: n.Declare) -> None:
     frame.locals[name] = variable
     if not declaration.static and not (frame.body and frame.body.function.is_fragment):
         frame.graph.add(Create(variable))
-        for type in variable.types if "AscendC" not in declaration.type else ():
-            if not type.definition:
-                gaps.leave_out_lifetime(frame, variable, type, declaration)
-        if declaration.dimensions:
-            gaps.leave_out_temporary(frame, variable.types, declaration)
+        gaps.leave_out_local(frame, variable, declaration)
     if declaration.dimensions or sampling.leaves_out_object(frame, variable):
         fill(frame, variable, arguments)
         calls.lose_all(frame, arguments, declaration)
@@ -150,9 +146,8 @@ def initialise(
 
 def _bind(frame: Frame, variable: Object, target: Object, node: n.Node) -> None:
     earlier = variable.target
-    if closure := target.closure:
-        closure.escapes |= bool(variable.parent or variable.outside)
-        closure.is_wrapped |= not all(t.name == "auto" or t.is_open for t in variable.types)
+    if target.closure:
+        gaps.store_closure(frame, target.closure, variable)
     if earlier and earlier is not target and variable.bound_in is not frame.run.region:
         # It now points at one or the other, depending on the path.
         calls.lose_all(frame, [earlier, target], node)
