@@ -23,6 +23,7 @@ class NearProject(Project):
         """It adds to `names` those of the files and folders that it depends on."""
         self._names = names
         self._stamps: dict[str, Stamp] = {}  # of every file that was read, whatever its ending
+        self._include_lines: set[str] = set()  # those whose names are noted
         self._sources = frozenset(tree.files)
         names.update(map(os.path.basename, tree.links.targets.values()))
         super().__init__(tree.root, tree.files, options, buffers, None, tree.others, tree.links)
@@ -62,8 +63,9 @@ class NearProject(Project):
     def _index(self, surveys: dict[str, Survey]) -> None:
         super()._index(surveys)
         # An included file that is missing may yet come.
-        spellings = "".join(each.include_lines for each in self.surveys.unnoted.values())
-        self._names.update(spellings.replace("/", "\n").split("\n"))
+        new = {each.include_lines for each in self.surveys.unnoted.values()} - self._include_lines
+        self._include_lines |= new
+        self._names.update("".join(new).replace("/", "\n").split("\n"))
 
 
 def stamp_of(path: str) -> Stamp:
