@@ -65,7 +65,7 @@ def test_the_model_can_be_turned_off(lint, cli):
 
 def test_the_setting_is_a_boolean(write, cli):
     write({"k.cpp": "", "ascendlint.toml": 'confirm = "no"'})
-    assert "confirm: expected true or false" in cli().err
+    assert "confirm: expected `bool`, got `str`" in cli().err
 
 
 def test_a_rule_with_no_model_has_no_verdict(lint, cli):
