@@ -15,6 +15,9 @@ The mode is followed from the kernel's entry through calls. A reset under the sa
 | warning | Some path, or every path, reaches the end of the kernel in atomic mode. Or a function whose caller is out of sight ends the mode on some paths only, or copies in it and never ends it. |
 | skipped | A function whose caller is out of sight only turns the mode on, or the reset has a guard that may pick the last trip of a loop or that is repeated but cannot be followed, or only an argument other than the default leads past it and the kernel's calls of that function cannot be followed, or a call that cannot be resolved may lead to a reset, or too many guards bear on it. |
 
+Behind something [unresolved](../adding-a-rule.md#what-is-unresolved), such as one of several
+overloads, a finding is a warning at most. If that may make the code right, it is listed as skipped.
+
 ## Limits
 
 Only the mode at the end is judged. A reset that comes too late for some copy is not reported.

@@ -28,6 +28,9 @@ is in sight, two methods that set up the same buffer are alternatives.
 | info | The chips are unknown, and the sum fits some chip but not `ascend910b`. Or the host sets no tiling key that leads there. Or it is between the 118 KiB that the SDK states for a Kirin chip and 128 KiB, which the vendor's own kernels for those chips take. |
 | skipped | The sizes could be too much, and the paths are too many to tell apart, or an undecided compile-time guard may keep the data type away. Or a length, a number of buffers or a position is fixed at compile time, but cannot be worked out. Or tensors are placed by address, or by a `LocalMemAllocator`. |
 
+Behind something [unresolved](../adding-a-rule.md#what-is-unresolved), such as one of several
+overloads, a finding is a warning at most. If that may make the code right, it is listed as skipped.
+
 Only constant lengths count, with `sizeof(DTYPE_X)` taken from the `DataType` lists of the host. So
 the sum is a lower bound: lengths from the tiling data, Matmul's own buffers and the scratch space
 of the high-level APIs come on top. The buffers inside a pool are not added up. The rule does not see a

@@ -16,6 +16,9 @@ their `IterateAll`, `SetOutBackprop` and `SetFmap`.
 | warning | Some path leaves a call out. `Iterate` follows `End`. Or the object's type, or the caller that owns it, is out of sight. |
 | silent | The vector core, which may call `Iterate` only to keep its cursor in step with the cube core. |
 
+Behind something [unresolved](../adding-a-rule.md#what-is-unresolved), such as one of several
+overloads, a finding is a warning at most. If that may make the code right, it is listed as skipped.
+
 ## Limits
 
 A set-up call that is missing altogether is reported only if the kernel's entry is in sight, with no

@@ -18,6 +18,9 @@ private copies that operators carry, whose `IterateAll` sets the flag when it en
 | info | A round ends with no reset, and the caller, which may start another, is out of sight. |
 | silent | The kernel's entry runs one round only. |
 
+Behind something [unresolved](../adding-a-rule.md#what-is-unresolved), such as one of several
+overloads, a finding is a warning at most. If that may make the code right, it is listed as skipped.
+
 A flag of the same name in another object, or in the kernel's own class, is no reset.
 
 ## Fix

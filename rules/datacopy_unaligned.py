@@ -14,6 +14,9 @@ The count is followed through constants, variables, members, parameters and temp
 | skipped | The size of the elements is unknown and decides the matter, or a branch may keep the copy from the types for which it is unaligned. |
 | silent | Counts from the tiling data, branches that constants or earlier guards rule out, a constant local address that is itself unaligned (kernels use it to stop a core), `DataCopyPad`, and `DataCopyParams`, whose lengths are in blocks. |
 
+Behind something [unresolved](../adding-a-rule.md#what-is-unresolved), such as one of several
+overloads, a finding is a warning at most. If that may make the code right, it is listed as skipped.
+
 ## Bad
 
 ```cpp

@@ -9,6 +9,9 @@
 | More `GetTensorC` calls than `Iterate<false>` has blocks | The extra call hangs, or from 14 blocks on reads past the result. | error |
 | Fewer | Part of C is lost, and the signals left over let the next product be read early. | warning |
 
+Behind something [unresolved](../adding-a-rule.md#what-is-unresolved), such as one of several
+overloads, a finding is a warning at most. If that may make the code right, it is listed as skipped.
+
 A product has ceil(M / baseM) x ceil(N / baseN) blocks.
 
 ## Limits

@@ -15,6 +15,9 @@ call it after them.
 | warning | Some path does not. Or none does, but something out of sight could make it right: the object's type, the caller that owns it, or a template argument. Or the code is built only for Ascend 950, where `ENABLE_CV_COMM_VIA_SSBUF` can remove the need. |
 | silent | `MatmulImpl`, kernels with `ASCENDC_CUBE_ONLY`, chips without MIX mode such as 310P, and other classes that have an `Iterate`. |
 
+Behind something [unresolved](../adding-a-rule.md#what-is-unresolved), such as one of several
+overloads, a finding is a warning at most. If that may make the code right, it is listed as skipped.
+
 The chips come from `--soc`, or else from the operator's `AddConfig` calls. If your build passes
 `ASCENDC_CUBE_ONLY` as a compiler flag, pass it to ascendlint too, with `-D`.
 

@@ -20,6 +20,9 @@ from it then gets old or partial values.
 | warning | A branch just before the wait leaves out its start or the flag. Or only some paths read C early. Or something out of sight could make it right: the object's type, its caller, or a template argument. |
 | silent | A start with no flag whose result is not read back. Several starts and then several waits. A wait on a later trip of a loop, or in another method, than its start. Reading the other half of a ping-pong buffer. |
 
+Behind something [unresolved](../adding-a-rule.md#what-is-unresolved), such as one of several
+overloads, a finding is a warning at most. If that may make the code right, it is listed as skipped.
+
 ## Limits
 
 Signals are counted up to two. In a software pipeline, where guards such as `taskId > 0` pair waits

@@ -23,6 +23,9 @@ of it: a step out of turn gives a stale tensor, a race or a hang. Only a CPU deb
 | warning | It happens on some paths, or code that is out of sight or never seen called could make it right. Also what breaks a documented constraint but often works: a use after free, a free of a tensor that is freed, queued or was not taken, a tensor given to another queue, a `DeQue` or `EnQue` repeated on a queue of depth 1 (which gives its last tensor again), too many buffers, a `Get` whose tensor may go unused. |
 | silent | Prefetching before a loop and draining after it; the same guard in two methods; buffers from a `TBufPool`; the in-place calls of a queue of depth 0; more buffers after `FreeAllEvent` or `Reset`. |
 
+Behind something [unresolved](../adding-a-rule.md#what-is-unresolved), such as one of several
+overloads, a finding is a warning at most. If that may make the code right, it is listed as skipped.
+
 ## Limits
 
 Those of [queue-tensor-leak](queue-tensor-leak.md). Tensors are not counted in an array of queues

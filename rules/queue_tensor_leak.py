@@ -15,6 +15,9 @@ and the queue itself. The finding is at the call whose tensor is lost.
 | info | The tensor is lost, but the queue's whole use is in sight, and no `AllocTensor` can starve. |
 | silent | A tensor that is kept in a member and starves nothing; one that is handed to a caller out of sight. |
 
+Behind something [unresolved](../adding-a-rule.md#what-is-unresolved), such as one of several
+overloads, a finding is a warning at most. If that may make the code right, it is listed as skipped.
+
 Tensors that one branch leaves behind make one finding, with a note at each of the others.
 
 ## Limits

@@ -19,6 +19,10 @@ from ascendlint.syntax.declarations import Class, Function, Variable
 from ascendlint.syntax.text import IDENTIFIER, words
 
 _NEEDS_NO_BODY = re.compile(r"[^;]*=\s*(?:default|delete|0)\s*;")
+_HOST_HEADER = re.compile(
+    r"(?:std\w+|math|string|assert|limits|float|inttypes|unistd|fcntl|time|errno|securec)\.h$"
+    r"|(?:sys|torch\w*|ATen|c10|pybind11|gtest)/"
+)
 _LAMBDA = "a lambda that is stored or handed on is not followed"
 
 
@@ -168,8 +172,10 @@ def is_sdk_qualified(call: n.Expression) -> bool:
     return call.callee.name.segments[0].name in ("AscendC", "MicroAPI", "Reg", "Simt", "std")
 
 
+@once
 def lacks_header(unit: Unit) -> bool:
-    return bool(unit.preprocessed.missing_code)
+    """Whether a header is missing that may well hold helpers of the kernel."""
+    return not all(map(_HOST_HEADER.match, unit.preprocessed.missing_code))
 
 
 @once

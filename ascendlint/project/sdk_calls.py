@@ -58,7 +58,7 @@ _PROCEDURES = """
 _KNOWN = frozenset(_PROCEDURES.split())
 
 _INTRINSIC = re.compile(
-    r"asc_|acl|__|(?:set|wait)_flag|set_(?:atomic|mask|vector_mask|ffts|padding|nd_para|deq|ctrl)"
+    r"asc_|ascendc_|acl|__|(?:set|wait)_flag|set_(?:atomic|mask|vector_mask|ffts|padding|nd_para|deq|ctrl)"
     r"|pipe_barrier|mem_bar|ffts_|(?:copy|load)_\w+_to_|v[a-z0-9]+(?:_\w+2\w+)?$"
     r"|(?:mad|dcci|printf|assert|static_assert|swap)$"
 )
