@@ -17,6 +17,11 @@ struct with `memset` sets nothing. A default initialiser other than zero counts 
 an object of the struct. A nested struct of the SDK, such as `TCubeTiling`, is unset if the host
 never names it. A store in a static function or a method that nothing calls does not count.
 
+For a kernel that is launched directly, the host is the code around its launches, such as `main` or
+a PyTorch wrapper. Its tiling data is any plain struct that an entry takes, casts a parameter to, or
+copies a parameter into. A struct that is read from a file, cast from other bytes, or given by a
+caller that is out of sight counts as set.
+
 ## Limits
 
 One store anywhere is enough: a field that only some paths set is not reported. Nor is one whose
@@ -70,13 +75,15 @@ extern "C" __global__ __aicore__ void scale(GM_ADDR x, GM_ADDR workspace, GM_ADD
 ```
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ascendlint.fields.host import host_of
+from ascendlint.fields.launchers import filled_unseen, launcher_of, stored_by_kernels
 from ascendlint.fields.reads import Read, member_names, reads
 from ascendlint.fields.structs import TilingField
 from ascendlint.fields.unset import Filling, spellings
-from ascendlint.finding import Finding, Note, Rule, Severity, Skip
+from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
+from ascendlint.layout.sides import kernels_of
 from ascendlint.project import Operator
 from ascendlint.source import Place
 
@@ -86,10 +93,18 @@ RULE = Rule("tiling-field-unset", compares_sides=True)
 def check(operator: Operator) -> Iterator[Finding | Skip]:
     if not (names := member_names(operator)):
         return
-    host = host_of(operator)
+    launcher = None if operator.host_files else launcher_of(operator)
+    host = launcher or host_of(operator)
     filling = Filling(host)
     leaves = (field for field in host.structs.fields if field.is_number or field.is_sdk_struct)
     unset = filling.never_set([field for field in leaves if field.name in names])
+    guesses: Sequence[Unresolved] = ()
+    if unset and launcher:
+        unset -= {f for struct in filled_unseen(launcher) for f in host.structs.within(struct)}
+        stored = stored_by_kernels(operator)
+        unset = {field for field in unset if field.name not in stored}
+        launches = (each for root in kernels_of(operator) for each in operator.launches(root))
+        guesses = min((launch.unresolved for launch in launches), key=len)
     if not unset:
         return
     first: dict[TilingField, Read] = {}
@@ -104,10 +119,12 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
         if doubts := host.unreadable(spellings(field)) or host.omissions():
             yield from doubts
         elif filled := filling.place_for(field):
-            yield _finding(field, read, filled)
+            yield _finding(field, read, filled, guesses)
 
 
-def _finding(field: TilingField, read: Read, filled: Place) -> Finding:
+def _finding(
+    field: TilingField, read: Read, filled: Place, guesses: Sequence[Unresolved]
+) -> Finding:
     struct, name = field.struct, field.name
     result = "it is always 0" if struct.is_macro else "it is 0 or whatever the buffer held"
     if not read.is_used:
@@ -123,6 +140,7 @@ def _finding(field: TilingField, read: Read, filled: Place) -> Finding:
             Note(field.field.place, f"`{name}` is declared here"),
             Note(filled, "the host fills the tiling data here"),
         ],
-        help=f"{store} in the tiling function, or remove the field",
+        help=f"{store} where the other fields are set, or remove the field",
         symbol=field.symbol,
+        unresolved=guesses,
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from ascendlint.closure import closure
@@ -10,7 +10,7 @@ from ascendlint.fields.code import Code
 from ascendlint.fields.structs import TilingStructs
 from ascendlint.finding import Skip
 from ascendlint.layout import Struct
-from ascendlint.layout.sides import in_kernel_folder
+from ascendlint.layout.sides import in_kernel_folder, kernels_of
 from ascendlint.project import Operator
 from ascendlint.project.bodies import Unreadable
 from ascendlint.project.memo import once
@@ -28,16 +28,16 @@ _AFTER_ACCESSOR = re.compile(r"(?<=\b[gs]et_)")
 
 @once
 def host_of(operator: Operator) -> "Host":
-    return Host(operator)
+    return Host(operator, host_roots(operator))
 
 
 def host_mentions(operator: Operator, pattern: str) -> bool:
     """A test that is cheap enough to come before `host_of`."""
-    paths = closure(_host_roots(operator), operator.project.includes.included)
+    paths = closure(host_roots(operator), operator.project.includes.included)
     return any(operator.project.file(path).mentions(pattern) for path in paths)
 
 
-def _host_roots(operator: Operator) -> list[str]:
+def host_roots(operator: Operator) -> list[str]:
     project = operator.project
     return [
         root
@@ -50,10 +50,19 @@ def _host_roots(operator: Operator) -> list[str]:
 class Host:
     """It must not refer to the operator, which it is kept by."""
 
-    def __init__(self, operator: Operator) -> None:
-        self._project, self._own = operator.project, frozenset(operator.files)
-        self.units = [operator.unit(root, None) for root in _host_roots(operator)]
-        self.structs = TilingStructs(operator, self.units)
+    def __init__(
+        self,
+        operator: Operator,
+        roots: Sequence[str],
+        passed: Collection[str] = (),
+        entries: Collection[str] = (),
+    ) -> None:
+        """`entries` names the kernels that it launches directly, and `passed` their structs."""
+        self._project, self._own = operator.project, frozenset([*operator.files, *roots])
+        self.units = [operator.unit(root, None) for root in roots]
+        self.structs = TilingStructs(operator, self.units, passed)
+        self.entries = entries
+        self._kernels = set(closure(kernels_of(operator), self._project.includes.included))
         self._codes: dict[Function, Code | Skip] = {}
 
     @cached_property
@@ -75,8 +84,13 @@ class Host:
             file = self.files[path]
             if path in self._own or any(name in file.code for name in names):
                 compiled = (f for f in file.functions if f.is_fragment or unit.compiles(f))
-                found |= {f: unit for f in compiled if not f.is_entry}
+                found |= {f: unit for f in compiled if not self._is_on_device(f)}
         return found
+
+    def _is_on_device(self, function: Function) -> bool:
+        """A launcher shares its files with its kernels."""
+        is_shared = "__host__" in function.head or not self.entries
+        return function.is_entry or ("__aicore__" in function.head and not is_shared)
 
     @cached_property
     def _named(self) -> dict[str, list[Function]]:
@@ -181,7 +195,7 @@ class Host:
 
     def is_used_elsewhere(self, struct: Struct, field: str) -> bool:
         """Whether the host code of another operator sees a struct and names a field."""
-        others = sorted(self._users_of(struct.place.path) - self.files.keys())
+        others = sorted(self._users_of(struct.place.path) - self.files.keys() - self._kernels)
         return any(_names_member(self._project.file(path), field) for path in others)
 
 

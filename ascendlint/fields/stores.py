@@ -15,10 +15,12 @@ from ascendlint.syntax.declarations import Function, Variable
 
 # The position of the source in each. The destination is first, and the size is last.
 COPIES = {"memcpy": 1, "memmove": 1, "memcpy_s": 2, "memmove_s": 2}
+RUNTIME_COPIES = {"aclrtMemcpy": 2, "aclrtMemcpyAsync": 2}  # their size is not last
+_SOURCES = COPIES | RUNTIME_COPIES
 
 _ONLY_READS = re.compile(
     r"\w*(?:LOG|CHECK|TPL|PRINT|Ceil|Floor|printf)\w*|Set(?:BlockDim|TilingKey)|set_\w+"
-    r"|min|max|to_string|memset(?:_s)?|Append"
+    r"|min|max|to_string|memset(?:_s)?|Append|aclrt(?:Malloc|Free)\w*|free|from_blob"
 )
 _DESIGNATOR = re.compile(r"\.\s*(\w+)")
 
@@ -58,7 +60,11 @@ def _is_writable(type: str) -> bool:
 
 def _declared(host: Host, code: Code, local: n.Declare, value: n.Expression) -> Iterator[Store]:
     type = held_type(code.scope, local.type)
-    if isinstance(value, n.Braces) and type and not type.builtin_size and not local.dimensions:
+    declared = code.scope.type(local.type)
+    is_list = local.dimensions or (declared and type and declared.name != type.name)
+    if isinstance(value, n.Braces) and is_list:
+        yield from _elements(code, type, value.items)
+    elif isinstance(value, n.Braces) and type and not type.builtin_size:
         constructors = host.constructors(type.name)
         if not constructors:
             yield from _aggregate(code, type, value)
@@ -68,6 +74,16 @@ def _declared(host: Host, code: Code, local: n.Declare, value: n.Expression) -> 
         yield Store([local], value, local, code)
     elif not isinstance(value, n.Braces):
         yield from _assigned(code, local, [local], type, value)
+
+
+def _elements(code: Code, type: Type | None, items: Sequence[n.Expression]) -> Iterator[Store]:
+    """Of an array or a container. Inner braces may be rows, or may be left out."""
+    for item in items:
+        if not isinstance(item, n.Braces):
+            if not code.structs_of(item):
+                yield from _filled(code, code.structs.of(code.unit, type), item)
+        elif not item.type:
+            yield from _aggregate(code, type, item)
 
 
 def _assigned(
@@ -117,19 +133,43 @@ def _called(host: Host, code: Code, call: n.Call) -> Iterator[Store]:
     arguments = call.arguments
     if len(arguments) == 1 and (fields := code.accessed(call, "set_")):
         yield Store(fields, arguments[0], call, code)
-    elif len(arguments) > COPIES.get(call.name, len(arguments)):
-        target, source = bare(arguments[0]), bare(arguments[COPIES[call.name]])
+    elif len(arguments) > _SOURCES.get(call.name, len(arguments)):
+        target, source = bare(arguments[0]), bare(arguments[_SOURCES[call.name]])
         if code.structs_of(target) != code.structs_of(source) or not code.structs_of(target):
             yield from _handed_over(code, target)
     elif call.name in ("push_back", "emplace_back") and isinstance(call.callee, n.Member):
         yield from (Store(code.slots(call.callee.owner), a, call, code) for a in arguments)
+        yield from _elements(code, code.type(call.callee.owner), arguments)
     else:
         callees = host.callees(code, call)
-        if callees or not _ONLY_READS.fullmatch(call.name):
+        if callees or not only_reads(host, call):
             yield from _passed(code, arguments, callees)
+        elif call.name in host.entries and any(_is_bare_list(each) for each in arguments):
+            yield from _filled(code, list(code.structs.by_place.values()), call)
+        if not callees and _is_only_declared(code, call):
+            made = (each for each in code.structs_of(call) if not each.is_macro)
+            yield from _filled(code, list(made), call)  # by a function whose body is out of sight
         if isinstance(call.callee, n.Member) and not callees and code.declarations(call.callee):
             plain = (each for each in code.structs_of(call.callee.owner) if not each.is_macro)
             yield from _filled(code, list(plain), call)  # a method whose body is out of sight
+
+
+def _is_bare_list(argument: n.Expression) -> bool:
+    return isinstance(argument, n.Braces) and not argument.type
+
+
+def only_reads(host: Host, call: n.Call) -> bool:
+    """Of a call whose body is out of sight. A launch copies what it is given."""
+    named = call.callee if isinstance(call.callee, n.Call) else call  # a launch macro's result
+    first = named.arguments[0] if named.arguments else None
+    kernel = first.plain if isinstance(first, n.Name) else None
+    is_launch = kernel in host.entries or call.name.removeprefix("aclrtlaunch_") in host.entries
+    return is_launch or bool(_ONLY_READS.fullmatch(call.name))
+
+
+def _is_only_declared(code: Code, call: n.Call) -> bool:
+    found = [each.declaration for each in code.declarations(call.callee)]
+    return bool(found) and all(isinstance(each, Function) and not each.body for each in found)
 
 
 def _passed(
@@ -138,6 +178,8 @@ def _passed(
     for index, argument in enumerate(arguments):
         parameters = [p for callee in callees for p in callee.parameters[index : index + 1]]
         yield from (Store([each], argument, argument, code) for each in parameters)
+        for each in parameters if isinstance(argument, n.Braces) else ():
+            yield from _elements(code, held_type(code.scope, each.type), [argument])
         writable = [p for p in parameters if _may_write(code, p)]
         if not parameters or any(
             re.search(r"\b(?:void|char|u?int8_t)\b", p.type) for p in writable

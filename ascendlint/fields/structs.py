@@ -46,7 +46,10 @@ class TilingField(msgspec.Struct, eq=False):
 
 
 class TilingStructs:
-    def __init__(self, operator: Operator, units: Sequence[Unit]) -> None:
+    def __init__(
+        self, operator: Operator, units: Sequence[Unit], passed: Iterable[str] = ()
+    ) -> None:
+        """`passed` names plain structs that count though nothing registers them."""
         self.by_place: dict[Place, Struct] = {}
         self._fields: dict[tuple[Place, str], TilingField] = {}
         self._named: dict[str, list[TilingField]] = defaultdict(list)
@@ -56,7 +59,7 @@ class TilingStructs:
         for path in paths:
             if path in operator.project.surveys:
                 self._add(macro_structs(operator, path))
-        names = _named_as_tiling_data(operator, paths) if units else []
+        names = [*_named_as_tiling_data(operator, paths), *sorted(passed)] if units else []
         for unit in units if names else ():
             self._add(_plain_structs(unit, names))
 

@@ -115,6 +115,8 @@ class Filling:
 
     def _is_built(self, field: TilingField) -> bool:
         """Whether the host constructs the field's struct, or one around it."""
+        if self._host.entries:
+            return True  # a launcher is given no buffer
         structs = self._host.structs
         names = [s.name for s in structs.by_place.values() if field in structs.within(s)]
         name = f"(?:{'|'.join(map(re.escape, names))})"
