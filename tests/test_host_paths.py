@@ -152,6 +152,7 @@ def test_a_condition(told, test, expected):
         ("bool wide = type == ge::DT_DOUBLE; SET(wide ? 2 : 1);", SILENT),
         ("std::map<int, int> k = {{ge::DT_FLOAT, 1}, {ge::DT_BF16, 2}}; SET(k[type]);", SILENT),
         ("std::map<int, int> k = {{ge::DT_FLOAT, 1}, {ge::DT_INT8, 2}}; SET(k.at(type));", ERROR),
+        ("auto on = context->GetAttrs()->GetBool(0); bool is = *on; SET(is ? 1 : 2);", ERROR),
         ("const int keys[] = {1, 2}; int row = 0; SET(keys[row]);", SILENT),
         (
             'if (type == ge::DT_INT8) { return GRAPH_FAILED; } SET(soc == "Ascend310P" ? 2 : 1);',
@@ -228,6 +229,14 @@ public:
         (AXIS, "Axis a; a.mode = 2; Axis b = a; SET(b.mode);", WARNING),
         (AXIS, "Axis a; a.mode = 2; Adjust(a); SET(a.mode);", WARNING),
         (AXIS + " Axis Pick() { return {2}; }", "auto a = Pick(); SET(a.mode);", SKIPPED),
+        (
+            "struct Info { bool old; }; struct Seen { bool old; };\n"
+            "bool IsOld(gert::TilingContext *c) { return false; }\n"
+            "bool IsOld(gert::TilingParseContext *c) { return Of(c).GetCurNpuArch() < 2000; }\n"
+            "void Parse(gert::TilingParseContext *c) { Of(c)->old = IsOld(c); }",
+            "Seen seen; seen.old = Of(context)->old; SET(seen.old ? 2 : 1);",
+            SILENT,
+        ),
         (TILER % 8, "Tiler t; t.Read(context); SET(t.Key());", SILENT),
         (TILER % 2, "Tiler t; t.Read(context); SET(t.Key());", ERROR),
         (

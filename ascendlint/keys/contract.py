@@ -145,9 +145,9 @@ def _has_every_file(operator: Operator, paths: Sequence[str]) -> bool:
 
 
 def _is_only_gap(operator: Operator, key: HostKey, keys: list[HostKey], built: set[int]) -> bool:
-    own = [each for each in keys if each.tiler == key.tiler]
+    own = [each for each in keys if each.tiler == key.tiler and each.chips & key.chips]
     others = [each for each in own if each.certainty and each.key != key.key]
-    others = [each for each in others if not each.route.is_hidden]
+    others = [each for each in others if key.route.is_hidden or not each.route.is_hidden]
     rest = {each.key for each in others}
     if rest and rest <= built and len(built - {each.key for each in keys}) == 1:
         return True  # the one key that is built and never set is likely this one, mistyped

@@ -261,7 +261,12 @@ class Caller(Evaluator):
             return True
         types = map(frame.declared_type, call.arguments)
         given = (self.program.class_in(type, frame.code.function) for type in types)
-        has_object = any(each and each.keyword != "enum" for each in [frame.receiver(call), *given])
+        is_qualified = isinstance(call.callee, n.Name) and not call.callee.plain
+        takes_this = any(
+            isinstance(each, n.Name) and each.plain == "this" for each in call.arguments
+        )
+        receiver = frame.receiver(call) if takes_this or not is_qualified else None
+        has_object = any(each and each.keyword != "enum" for each in [receiver, *given])
         return has_object and bool(self._members)
 
     def _changed_by(self, frame: Frame, call: n.Call) -> Iterator[str]:

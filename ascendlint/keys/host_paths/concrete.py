@@ -39,8 +39,8 @@ class Reader:
     def holds(self, frame: Frame, left: Operand, symbol: str, right: Operand) -> bool:
         return bool(self._binary(frame, left, symbol, right).value)
 
-    def number(self, frame: Frame, node: Operand) -> Integer:
-        return self._as_number(self._value(frame, node))
+    def _number(self, frame: Frame, node: Operand) -> Integer:
+        return self._as_number(self.value(frame, node))
 
     def _as_number(self, datum: Datum) -> Integer:
         if isinstance(datum, Handle):
@@ -49,7 +49,7 @@ class Reader:
             raise NotUnderstoodError("a chip is taken as a number")
         return BOOL(1) if isinstance(datum, str) else datum
 
-    def _value(self, frame: Frame, node: Operand) -> Datum:
+    def value(self, frame: Frame, node: Operand) -> Datum:
         if isinstance(node, Integer):
             return node
         self._steps, self._depth = self._steps + 1, self._depth + 1
@@ -70,29 +70,27 @@ class Reader:
             case n.Literal(text=text):
                 return text_of(text) if text.startswith('"') else None
             case n.Binary(operator="&&" | "||"):
-                first = bool(self.number(frame, node.left).value)
+                first = bool(self._number(frame, node.left).value)
                 is_decided = first == (node.operator == "||")
-                return BOOL(first if is_decided else self.number(frame, node.right).value)
+                return BOOL(first if is_decided else self._number(frame, node.right).value)
             case n.Binary():
                 return self._binary(frame, node.left, node.operator, node.right)
             case n.Unary(operator="*" | "&"):
-                datum = self._value(frame, node.operand)
+                datum = self.value(frame, node.operand)
                 if node.operator == "*" and isinstance(datum, Handle):
                     return self._sample.pointed_at(datum)
                 return datum
             case n.Unary():
-                return integers.unary(node.operator, self.number(frame, node.operand))
+                return integers.unary(node.operator, self._number(frame, node.operand))
             case n.Ternary():
-                holds = self.number(frame, node.condition).value
-                return self._value(frame, node.then if holds else node.otherwise)
+                holds = self._number(frame, node.condition).value
+                return self.value(frame, node.then if holds else node.otherwise)
             case n.Cast(type=type, operand=operand) | n.Braces(type=type, items=[operand]):
-                return self._converted(frame, self._value(frame, operand), type)
+                return self._converted(frame, self.value(frame, operand), type)
             case n.Name() | n.Member() | n.Call() | n.Index() if cells := looked_up(frame, node):
                 return next((_datum(each) for each in cells if self._picks(frame, each)), None)
             case n.Index(owner=owner, index=index):
-                return self._method(
-                    self._value(frame, owner), "GetDim", [self._value(frame, index)]
-                )
+                return self._method(self.value(frame, owner), "GetDim", [self.value(frame, index)])
             case _ if frame.variable(node):
                 return self._variable(frame, node)
             case n.Call():
@@ -120,7 +118,7 @@ class Reader:
     def _beside(self, frame: Frame, node: Operand, other: Operand) -> Datum:
         """What is compared with one of the SDK's chips is the chip that the host is on."""
         try:
-            return self._value(frame, node)
+            return self.value(frame, node)
         except NotUnderstoodError:
             if not isinstance(other, n.Name) or len(other.name.segments) < 2:
                 raise
@@ -146,7 +144,7 @@ class Reader:
             )
         if not local and (text := frame.program.constant_text(name)):
             return text_of(text) if text.startswith('"') else sdk_constant(text.rpartition(":")[2])
-        values = {self._value(*source) for source in self._stores.sources(frame, node)}
+        values = {self.value(*source) for source in self._stores.sources(frame, node)}
         return self._converted(frame, values.pop(), type) if len(values) == 1 else None
 
     def _call(self, frame: Frame, call: n.Call) -> Datum | None:
@@ -156,7 +154,7 @@ class Reader:
             return _END
         if searched := row_keys(frame, call):
             keys, wanted = searched
-            is_there = self._value(frame, wanted) in list(map(_datum, keys))
+            is_there = self.value(frame, wanted) in list(map(_datum, keys))
             return ULONG(is_there) if call.name != "find" else LONG(0) if is_there else _END
         if callee := self._stores.callee(frame, call):
             found = self._returned(callee, callee.code.body.block)
@@ -166,17 +164,17 @@ class Reader:
         if call.arguments or isinstance(call.callee, n.Member):
             type = "".join(call.template_arguments).removeprefix("const ")
             found = self._sample.context_call(
-                call.name, type, lambda: self.number(frame, (call.arguments or [call])[0])
+                call.name, type, lambda: self._number(frame, (call.arguments or [call])[0])
             )
             if found is not None:
                 return found
         try:
-            arguments = [self._value(frame, each) for each in call.arguments]
+            arguments = [self.value(frame, each) for each in call.arguments]
         except NotUnderstoodError:
             return None
         self.compared += (each for each in arguments if isinstance(each, str))
         if isinstance(call.callee, n.Member):
-            return self._method(self._value(frame, call.callee.owner), call.name, arguments)
+            return self._method(self.value(frame, call.callee.owner), call.name, arguments)
         return library_call(call.name, arguments)
 
     def _method(self, owner: Datum, name: str, arguments: list[Datum]) -> Datum | None:
@@ -187,10 +185,10 @@ class Reader:
     def _filled(self, frame: Frame, call: n.Call) -> Datum | None:
         match call.name, call.arguments:
             case "GetDataTypeLength", [type, _]:
-                return library_call("GetSizeByDataType", [self._value(frame, type)])
+                return library_call("GetSizeByDataType", [self.value(frame, type)])
             case "GetCoreMemSize", [n.Name(name=memory), _] if memory.last.name in _MEMORIES:
                 return ULONG(self._sample.chip().capacity(_MEMORIES[memory.last.name]))
-            case _, [_, key, _] if self._value(frame, key) == "Short_SoC_version":
+            case _, [_, key, _] if self.value(frame, key) == "Short_SoC_version":
                 return self._sample.short_name()
         return None
 
@@ -201,7 +199,7 @@ class Reader:
         """None if the statement does not return. Its stores are found when they are read."""
         match node:
             case n.Return(value=n.Expression() as value):
-                return self._value(frame, value)
+                return self.value(frame, value)
             case n.Block():
                 results = (self._returned(frame, each) for each in node.statements)
                 return next((each for each in results if each is not None), None)
@@ -211,7 +209,7 @@ class Reader:
                 return None
             case n.If():
                 for branch in node.branches:
-                    if not branch.condition or self.number(frame, branch.condition).value:
+                    if not branch.condition or self._number(frame, branch.condition).value:
                         return self._returned(frame, branch.body)
                 return None
             case n.Switch(subject=subject, cases=cases):

@@ -218,7 +218,7 @@ class Frame(msgspec.Struct, eq=False):
             case n.Literal(text=text):
                 return text
             case n.Unknown() | n.Lambda() | n.SizeOf() | n.BuildCondition():
-                return f"?{self.code.body.place(node)}{node.start}"
+                return f"?{id(node)}"
         parts = ",".join(map(self.quantity, n.children(node)))
         return self.variable(node) or f"{getattr(node, 'operator', '')}({parts})"
 
@@ -261,6 +261,7 @@ class Frame(msgspec.Struct, eq=False):
         here = self.code.function
         for fits in (
             lambda f: len(f.parameters) == count,
+            lambda f: _is_for_parsing(f) == _is_for_parsing(here),
             lambda f: self.program.visible(f, here),
             lambda f: f.namespace == here.namespace,
         ):
@@ -291,6 +292,11 @@ class Frame(msgspec.Struct, eq=False):
 
 def is_output(parameter: Variable) -> bool:
     return not parameter.constant and bool(re.search(r"&|(?:_t|int|bool)\s*\*", parameter.type))
+
+
+def _is_for_parsing(function: Function) -> bool:
+    """Helpers are often overloaded for the two kinds of context."""
+    return any("TilingParseContext" in each.type for each in function.parameters)
 
 
 def _is_this(node: n.Expression) -> bool:

@@ -22,7 +22,7 @@ _USUAL: dict[str, Sequence[int | str]] = {
     "size": (64, 0, 1, 1, 2, 3, 7, 16, 33, 1000, 4096, 100_003, 1 << 20, 1 << 28),
     "number": (1, 0, -1, 2, 3, 7, 64, 4096),
     "cores": (24, 8, 20, 40, 48),
-    "text": ("",),
+    "text": ("any", ""),
 }
 
 
@@ -51,7 +51,7 @@ class Guards:
 
     def numbers(self, frame: Frame, node: n.Expression) -> dict[Integer, int]:
         """Each value that the build alone gives an expression, with its builds."""
-        found = self._by_build((frame, node), lambda reader: reader.number(frame, node))
+        found = self._by_build((frame, node), lambda reader: reader.value(frame, node))
         return {number: mask for number, mask in found.items() if isinstance(number, Integer)}
 
     def _by_build(self, question: object, ask: Callable[[Reader], object]) -> dict[object, int]:

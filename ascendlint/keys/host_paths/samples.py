@@ -178,6 +178,8 @@ def library_call(name: str, arguments: Sequence[Datum]) -> Datum | None:
             return INT((one > other) - (one < other))
         case "find", [str(text), str(part)]:
             return ULONG(text.find(part))
+        case "strlen" | "size" | "length", [str(text)]:
+            return ULONG(len(text))
         case "c_str" | "string", [str(text)]:
             return text
     return None

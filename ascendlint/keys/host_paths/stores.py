@@ -79,7 +79,7 @@ class Stores:
         return self._of_stores(frame, later) if is_in_time and (is_blank or is_sure) else []
 
     def _of_member(self, frame: Frame, name: str) -> list[Source]:
-        if not self._is_deep or len(self._program.fields(name, None)) > 1:
+        if not self._is_deep:
             return []
         if name not in self._members:
             self._members[name] = self._stored_anywhere(name)
@@ -98,7 +98,9 @@ class Stores:
                     return []
                 found += sources
                 is_sure |= any(each.guard is None for each in stores)
-        return found if is_sure else []
+        # Several classes may have such a member. Each needs a store, and one may copy another's.
+        is_sure &= len(found) >= len(program.fields(name, None))
+        return [each for each in found if is_sure and each.frame.variable(each.node) != name]
 
     def _of_stores(self, frame: Frame, stores: list[_Store]) -> list[Source]:
         found = [self._of_store(frame, each) for each in stores]
