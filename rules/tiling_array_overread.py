@@ -17,6 +17,8 @@ and parameters are followed.
 ## Limits
 
 A source whose length is only known at run time, such as a vector that grows, gives no finding.
+It is a warning at most if the type of the struct is not known, or if the array comes through a
+helper that is overloaded or that tests its arguments.
 
 ## Bad
 
@@ -52,7 +54,7 @@ from ascendlint.fields.extents import byte_count, extents
 from ascendlint.fields.host import Host, host_mentions, host_of
 from ascendlint.fields.stores import COPIES
 from ascendlint.fields.structs import TilingField
-from ascendlint.finding import Finding, Note, Rule, Severity, Skip
+from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
 from ascendlint.project import Operator
 from ascendlint.syntax import nodes as n
 
@@ -106,4 +108,13 @@ def _judge(
             ],
             help=f"pass an array of at least {needed} elements, with the unused ones zeroed",
             symbol=f"{field.symbol} from {array.name}",
+            unresolved=[*array.unresolved, *_unless_typed(code, call)],
         )
+
+
+def _unless_typed(code: Code, call: n.Call) -> Iterator[Unresolved]:
+    target = call.callee if call.name not in COPIES else bare(call.arguments[0])
+    if not isinstance(target, n.Member) or code.type(target.owner):
+        return
+    reason = f"`{target.name.last.name}` is known by its name only"
+    yield Unresolved(code.body.place(target), reason)

@@ -98,6 +98,25 @@ def test_a_missing_registration_needs_the_built_kernel_in_sight(told, name, head
     assert told("tiling-struct-registration", files) == {expected}
 
 
+@pytest.mark.parametrize(
+    ("helper", "expected"),
+    [
+        ("void Put(Data &t, int64_t *from, int n) { t.set_dims(from); }", "error"),
+        ("void Put(Data &t, int64_t *from, int n) { if (n == 8) t.set_dims(from); }", "warning"),
+        ("template <class T> void Put(T &t, int64_t *from, int) { t.set_dims(from); }", "warning"),
+        (
+            "void Put(Data &t, int64_t *from, float) { t.set_dims(from); }\n"
+            "void Put(Data &t, int64_t *from, int) {}",
+            "warning",
+        ),
+    ],
+)
+def test_a_short_array_that_a_helper_may_not_copy(told, helper, expected):
+    data = struct("Data", "int64_t, 8, dims").replace("FIELD_DEF", "FIELD_DEF_ARR")
+    caller = "void Fill(Data &tiling) { int64_t four[4] = {}; Put(tiling, four, 4); }"
+    assert told("tiling-array-overread", {"host.cpp": f"{data}{helper}\n{caller}"}) == {expected}
+
+
 STRUCTS = struct("Small", "float, scale", "Add") + struct("Large", "int64_t, rows", "Add_2")
 SAVE = "#define SAVE(t) t.SaveToBuffer(c->GetRawTilingData()->GetData(), 8)\n"
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ascendlint.fields.code import Code, held_type
 from ascendlint.fields.host import Host
 from ascendlint.fields.structs import TilingField
+from ascendlint.finding import Unresolved
 from ascendlint.project.scope import Scope
 from ascendlint.source import Place
 from ascendlint.syntax import nodes as n
@@ -25,6 +26,7 @@ class Extent(msgspec.Struct, frozen=True):
     place: Place  # of the declaration
     count: int
     element_size: int
+    unresolved: tuple[Unresolved, ...] = ()  # whether it is really passed
 
     @property
     def size(self) -> int:
@@ -93,9 +95,22 @@ def _followed(
         index = code.function.parameters.index(pointer)
         calls = [(c, call) for c, call in host.calls_to(code.function) if call.arguments[index:]]
         for caller, call in calls:
-            yield from extents(host, caller, call.arguments[index], hops - 1)
+            guesses = tuple(_unless_reached(host, code, caller, call))
+            for each in extents(host, caller, call.arguments[index], hops - 1):
+                yield each and replace(each, unresolved=each.unresolved + guesses)
         if not calls:
             yield None
+
+
+def _unless_reached(host: Host, helper: Code, caller: Code, call: n.Call) -> Iterator[Unresolved]:
+    if (count := len(host.callees(caller, call))) > 1:
+        yield Unresolved(caller.body.place(call), f"`{call.name}` may be any of {count} functions")
+    for node in helper.nodes:
+        test = node.subject if isinstance(node, n.Switch) else None
+        test = node.condition if isinstance(node, n.Branch | n.Ternary) else test
+        names = (each for each in n.walk(test) if isinstance(each, n.Name)) if test else ()
+        if test and any(helper.local(name) in helper.function.parameters for name in names):
+            yield Unresolved(helper.body.place(test), "this test of an argument is not followed")
 
 
 def _addressed(code: Code, name: n.Name) -> Extent | None:
