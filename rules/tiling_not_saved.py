@@ -70,11 +70,10 @@ IMPL_OP_OPTILING(Add).Tiling(TilingFunc);
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
-from ascendlint.closure import closure
 from ascendlint.fields import saving
 from ascendlint.fields.code import Code
+from ascendlint.fields.fetches import may_fetch, used_fetches
 from ascendlint.fields.host import TILING_REGISTRATION, Host, host_mentions, host_of
 from ascendlint.fields.raw_buffer import (
     RAW,
@@ -89,23 +88,14 @@ from ascendlint.fields.raw_buffer import (
 )
 from ascendlint.fields.saving import BIND, SAVE, SIZE, SIZERS, Site
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
-from ascendlint.keys.built import keys_of
 from ascendlint.layout import Struct
-from ascendlint.layout.guesses import open_conditions, unless_built
-from ascendlint.layout.reads import Read, reads_in
 from ascendlint.layout.registrations import sent_structs
-from ascendlint.layout.sides import kernels_of
 from ascendlint.project import Operator
-from ascendlint.project.bodies import Unreadable
-from ascendlint.project.op_def import Definition
-from ascendlint.project.unit import Unit
-from ascendlint.source import Place
 from ascendlint.syntax import nodes as n
 
 RULE = Rule("tiling-not-saved")
 
 _TILING_FUNCTION = rf"{TILING_REGISTRATION}|\bGetRawTilingData\b"
-_FETCH = r"GET_TILING_DATA|(?<!GM_ADDR )(?<![*\w])(?<!\* )tiling\w*\s*[,);+]"
 _SAVING_MACRO = re.compile(
     r"(?=[A-Z_]+$)(?!.*(?:LOG|CHECK|TPL|REPORT|ASSERT))\w*(?:TILING|SAVE)\w*"
 )
@@ -217,10 +207,7 @@ def _unsized(operator: Operator, host: Host, site: Site) -> Finding:
 
 def _severity(operator: Operator) -> Severity:
     """Nothing breaks if the kernel does not look at its tiling data."""
-    kernels = kernels_of(operator)
-    files = map(operator.project.file, closure(kernels, operator.project.includes.included))
-    is_fetched = any(file.mentions(_FETCH) for file in files)
-    return Severity.ERROR if is_fetched or not kernels else Severity.WARNING
+    return Severity.ERROR if may_fetch(operator) else Severity.WARNING
 
 
 def _never_written(operator: Operator) -> Iterator[Finding | Skip]:
@@ -234,7 +221,7 @@ def _never_written(operator: Operator) -> Iterator[Finding | Skip]:
         run = run_by(host, tilers)
         if not tilers or any(not host.words(function).isdisjoint(WRITERS) for function in run):
             continue
-        if not (use := next(_uses(operator, definition), None)):
+        if not (use := next(used_fetches(operator, definition), None)):
             continue
         codes = list(filter(None, map(host.code, run)))
         if doubts := host.unparsed(run) + host.omissions():
@@ -256,25 +243,3 @@ def _never_written(operator: Operator) -> Iterator[Finding | Skip]:
 def _succeeds(code: Code) -> bool:
     returned = (node.value for node in code.nodes if isinstance(node, n.Return))
     return any(value and "FAILED" not in code.body.text(value) for value in returned)
-
-
-def _uses(operator: Operator, definition: Definition) -> Iterator[tuple[Place, list[Unresolved]]]:
-    """Where an operator's entries fetch tiling data that they go on to use."""
-    for root in dict.fromkeys(b.path for b in operator.kernel_builds if b.definition is definition):
-        for unit in operator.variants(root):
-            for entry in (function for function in unit.functions if function.is_entry):
-                with suppress(Unreadable):  # the rules about kernels list it
-                    for read in reads_in(unit.body(entry)):
-                        place = read.body.place(read.node)
-                        if read.uses:
-                            yield (
-                                place,
-                                [*unless_built(operator, unit, place), *_unless_read(read, unit)],
-                            )
-
-
-def _unless_read(read: Read, unit: Unit) -> Iterator[Unresolved]:
-    place, keys = read.body.place(read.node), keys_of(unit)
-    yield from open_conditions(place, keys.conditions_around(read.body, read.node))
-    if not any(use.field for use in read.uses):
-        yield Unresolved(place, "the kernel hands the struct on, and may read no field")

@@ -12,7 +12,7 @@ from ascendlint.keys.built import KEY_VARIABLE, keys_of
 from ascendlint.keys.dispatch import Dispatch
 from ascendlint.keys.template_keys import template_keys
 from ascendlint.keys.template_reach import TemplateReach, Test, tests_before
-from ascendlint.layout.fills import Fills, KeyPattern
+from ascendlint.layout.fills import Fills
 from ascendlint.layout.guesses import open_conditions, unless_built
 from ascendlint.layout.reads import Read, Use, reads_in
 from ascendlint.layout.records import Struct
@@ -26,6 +26,7 @@ from ascendlint.layout.registrations import (
     registered_for,
     struct_text,
 )
+from ascendlint.layout.senders import KeyPattern, Senders
 from ascendlint.layout.sides import kernels_of
 from ascendlint.layout.tiling_uses import plain_structs_at
 from ascendlint.project import Operator
@@ -89,13 +90,16 @@ class _Key(msgspec.Struct, frozen=True):
 @once
 def exchanges(operator: Operator) -> list[Exchange | Skip]:
     fills, roots = Fills(operator), kernels_of(operator)
-    kernels = (_Kernel(operator, u, fills) for root in roots for u in operator.variants(root))
+    senders = Senders(operator, fills)
+    kernels = (
+        _Kernel(operator, u, fills, senders) for root in roots for u in operator.variants(root)
+    )
     return [each for kernel in kernels for each in kernel.exchanges()]
 
 
 class _Kernel:
-    def __init__(self, operator: Operator, unit: Unit, fills: Fills) -> None:
-        self._operator, self._unit, self._fills = operator, unit, fills
+    def __init__(self, operator: Operator, unit: Unit, fills: Fills, senders: Senders) -> None:
+        self._operator, self._unit, self._fills, self._senders = operator, unit, fills, senders
         self._calls, self._keys = kernel_calls(unit), keys_of(unit)
         uses_host = self._calls.uses_macro_structs
         self._host = registered_for(operator, unit) if uses_host else []
@@ -281,7 +285,7 @@ class _Kernel:
         return [Named(struct, source.place) for struct in structs]
 
     def _filled(self, key: KeyPattern | None) -> tuple[list[Named], Sequence[str]]:
-        fills, guesses = self._fills.sent_with(self._unit.root, key, self._keys.are_templates)
+        fills, guesses = self._senders.sent_with(self._unit.root, key, self._keys.are_templates)
         if not all(map(self._fills.structs, fills)):
             return [], ()
         return [Named(s, fill.place) for fill in fills for s in self._fills.structs(fill)], guesses
