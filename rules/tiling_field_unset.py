@@ -26,8 +26,8 @@ caller that is out of sight counts as set.
 
 One store anywhere is enough: a field that only some paths set is not reported. Nor is one whose
 struct is nested twice and set once, or one that the host code of another operator may set. A struct
-that the host does not fill at all is left to `tiling-struct-mismatch`. Host code with a `...` in it
-is listed as skipped.
+that is sent with no field set gives one finding, and one that is not sent is left to
+`tiling-struct-mismatch` and `tiling-not-saved`. Host code with a `...` in it is listed as skipped.
 
 ## Bad
 
@@ -83,6 +83,8 @@ from ascendlint.fields.reads import Read, member_names, reads
 from ascendlint.fields.structs import TilingField
 from ascendlint.fields.unset import Filling, spellings
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
+from ascendlint.layout import Struct
+from ascendlint.layout.fills import Fills
 from ascendlint.layout.sides import kernels_of
 from ascendlint.project import Operator
 from ascendlint.source import Place
@@ -115,11 +117,31 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
             field = read.fields[0]
             if field not in first or read.is_used > first[field].is_used:
                 first[field] = read
+    blank: set[Place] = set()  # of the structs that are reported as a whole
     for field, read in first.items():
         if doubts := host.unreadable(spellings(field)) or host.omissions():
             yield from doubts
         elif filled := filling.place_for(field):
             yield _finding(field, read, filled, guesses)
+        elif read.is_used and field.struct.place not in blank and filling.is_blank(field.struct):
+            blank.add(field.struct.place)
+            yield from _sent_blank(operator, field.struct, read)
+
+
+def _sent_blank(operator: Operator, struct: Struct, read: Read) -> Iterator[Finding]:
+    fills = Fills(operator)
+    own = (fill for fill in fills.all if fill.place.path in operator.host_files)
+    if sent := next(
+        (f for f in own if [s.place for s in fills.structs(f)] == [struct.place]), None
+    ):
+        yield RULE.finding(
+            Severity.WARNING,
+            read.place,
+            f"the kernel reads `{struct.name}`, but the host sets none of its fields",
+            notes=[Note(sent.place, "the host sends it here")],
+            help="set each field that the kernel reads",
+            symbol=struct.qualified_name,
+        )
 
 
 def _finding(

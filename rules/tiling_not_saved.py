@@ -8,7 +8,7 @@ kernel reads bytes that nobody wrote, and without the second it is sent none.
 |---|---|
 | error | A registered struct is filled, and the host saves no struct at all. |
 | error | A struct is saved, or the raw buffer is filled, and the host sets no size at all. |
-| error | The tiling function never asks for the buffer, and the kernel uses its tiling data. |
+| error | The tiling function writes nothing to the buffer, and the kernel uses its tiling data. |
 | warning | One of the first two, but no kernel in sight fetches any tiling data. |
 | warning | Only other structs are saved, or only the functions that save others set a size. |
 | warning | A function that saves a local struct also returns success with it filled and unsaved. |
@@ -70,6 +70,7 @@ IMPL_OP_OPTILING(Add).Tiling(TilingFunc);
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from ascendlint.fields import saving
 from ascendlint.fields.code import Code
@@ -77,10 +78,10 @@ from ascendlint.fields.fetches import may_fetch, used_fetches
 from ascendlint.fields.host import TILING_REGISTRATION, Host, host_mentions, host_of
 from ascendlint.fields.raw_buffer import (
     RAW,
-    WRITERS,
     context_escapes,
     is_context,
     is_raw,
+    may_write,
     raw_writes,
     run_by,
     tiling_functions,
@@ -211,15 +212,17 @@ def _severity(operator: Operator) -> Severity:
 
 
 def _never_written(operator: Operator) -> Iterator[Finding | Skip]:
-    """A tiling function that does not even ask for the buffer."""
+    """A tiling function that never takes the buffer's address."""
     types = {definition.type for definition in operator.definitions}
-    if len(types) < 2 and (not types or host_mentions(operator, "|".join(WRITERS))):
+    if len(types) < 2 and (not types or may_write(partial(host_mentions, operator))):
         return
     host = host_of(operator)
     for definition in operator.definitions:
         tilers = tiling_functions(operator, host, definition)
         run = run_by(host, tilers)
-        if not tilers or any(not host.words(function).isdisjoint(WRITERS) for function in run):
+        if not tilers or may_write(
+            {word for each in run for word in host.words(each)}.__contains__
+        ):
             continue
         if not (use := next(used_fetches(operator, definition), None)):
             continue

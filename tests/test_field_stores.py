@@ -101,3 +101,10 @@ def test_a_store_through_an_address_counts(unset, field, helpers, body):
 )
 def test_reading_a_field_does_not_set_it(unset, helpers, body):
     assert unset(helpers, body) == {"steps", "top", "last"}
+
+
+def test_a_struct_that_is_sent_blank_is_one_finding(lint):
+    host = HOST.replace("d->count = 1;", "") % ("", "")
+    files = {"op_kernel/data.h": DATA, "op_kernel/add.cpp": KERNEL, "op_host/add.cpp": host}
+    [finding] = lint(files, "--select", "tiling-field-unset")["findings"]
+    assert finding["message"].endswith("the host sets none of its fields")

@@ -15,10 +15,17 @@ from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Function
 
 RAW = "GetRawTilingData"
-WRITERS = (RAW, "GetTilingData")
 
 _TILER = re.compile(r"\b(?:Set)?Tiling\s*\(\s*&?(?:\w*::)*(\w+)\s*[,)]")
 _ONLY_READS = re.compile(r"\w*(?:LOG|CHECK|REPORT|TPL_SEL)\w*|PlatformAscendC")
+
+
+def may_write(mentions: Callable[[str], bool]) -> bool:
+    """Whether code has the words that it takes to reach the buffer's bytes."""
+    if mentions("GetTilingData"):
+        return True
+    appends = ("Append", "AppendConvertedAttrVal")
+    return mentions(RAW) and any(map(mentions, ("GetData", "Expand", SAVE, *appends)))
 
 
 def raw_writes(host: Host) -> Iterator[Site]:
@@ -118,6 +125,7 @@ def run_by(host: Host, tilers: list[Function]) -> list[Function]:
 def context_escapes(host: Host, code: Code) -> Iterator[Unresolved]:
     """Where the context may reach code that `run_by` does not find."""
     yield from unseen_takers(host, code, is_context, True)
+    yield from unseen_takers(host, code, is_raw, True)
     for node in code.nodes:
         parent = code.parents.get(node)
         is_kept = isinstance(parent, n.Braces) or (

@@ -8,6 +8,7 @@ from ascendlint.fields.escapes import escaped_fields
 from ascendlint.fields.host import Host
 from ascendlint.fields.stores import stores
 from ascendlint.fields.structs import TilingField
+from ascendlint.layout import Struct
 from ascendlint.source import Place
 from ascendlint.syntax.declarations import Function, Variable
 
@@ -53,6 +54,10 @@ class Filling:
             if field in neighbours and (stored := [f for f in neighbours if f in self._places]):
                 return self._places[stored[0]]
         return None
+
+    def is_blank(self, struct: Struct) -> bool:
+        """Whether nothing in a struct is set. Ask after `never_set` has found a field."""
+        return self._set.isdisjoint(self._host.structs.within(struct))
 
     def _may_be_generated(self, field: TilingField) -> bool:
         """The SDK fills its own structs in many ways, but the host must name the field for that."""
