@@ -35,7 +35,8 @@ def test_the_named_rule_must_have_run_on_the_file(lint):
 
 def test_a_skipped_caller_counts_even_outside_the_given_paths(lint):
     caller = FILES["add/op_kernel/add.cpp"].replace("Step(mm);", "Step(mm); int a = = 1;")
-    assert lint(FILES | {"add/op_kernel/add.cpp": caller}, HEADER)["findings"] == []
+    findings = lint(FILES | {"add/op_kernel/add.cpp": caller}, HEADER)["findings"]
+    assert [finding["rule"] for finding in findings] == ["syntax-error"]
 
 
 def test_every_operator_that_compiles_the_file_must_be_analysed(write):
