@@ -132,7 +132,10 @@ IN_SIGHT = {
         "struct Job : Base<Job> { void Do(State& s) { $runs } };",
         "Job job; job.Run(s);",
     ),
-    "a function pointer": ("void Do(State& s) { $runs }", "auto pointer = &Do; pointer(s);"),
+    "a function pointer": (
+        "__aicore__ void Do(State& s) { $runs }",
+        "auto pointer = &Do; pointer(s);",
+    ),
     "a function from a macro": (
         "#define JOB(NAME) __aicore__ inline void Do##NAME(State& s) { $runs }\nJOB(One)",
         "DoOne(s);",

@@ -9,7 +9,7 @@ from ascendlint.finding import Unresolved
 from ascendlint.flow.frame import Closure, Frame
 from ascendlint.flow.graph import Gap, Store
 from ascendlint.flow.objects import Object
-from ascendlint.project.meanings import Type, with_bases
+from ascendlint.project.meanings import Found, Type, with_bases
 from ascendlint.project.memo import once
 from ascendlint.project.sdk_calls import is_sdk_or_data, is_sdk_procedure
 from ascendlint.project.unit import Unit
@@ -23,6 +23,7 @@ _HOST_HEADER = re.compile(
     r"(?:std\w+|math|string|assert|limits|float|inttypes|unistd|fcntl|time|errno|securec)\.h$"
     r"|(?:sys|torch\w*|ATen|c10|pybind11|gtest)/"
 )
+_DEVICE_FUNCTION = re.compile(r"^(?!.*__global__).*__aicore__")
 _LAMBDA = "a lambda that is stored or handed on is not followed"
 
 
@@ -54,6 +55,13 @@ def store_closure(frame: Frame, closure: Closure, variable: Object) -> None:
                 frame.graph.add(Store(captured, None))
 
 
+def leave_out_pointer(frame: Frame, meant: Sequence[Found], name: n.Name) -> None:
+    """For a function of the device that is named, but not called."""
+    for each in (found.declaration for found in meant):
+        if each in frame.run.context.relevant and _DEVICE_FUNCTION.search(each.head):
+            leave_out(frame, name, "calls through a function pointer are not followed")
+
+
 def leave_out_body(frame: Frame, function: Function) -> None:
     unit = frame.scope.unit
     unresolved = hiding(unit.place(function), f"`{function.name}` cannot be parsed")
@@ -70,31 +78,34 @@ def leave_out_macro(frame: Frame, statement: n.Expression) -> None:
 
 def leave_out_function(frame: Frame, call: n.Call, used: bool) -> None:
     """For a name that lookup does not find."""
-    unit, site = frame.scope.unit, frame.site(call)
-    if not site or is_sdk_qualified(call):
+    unit = frame.scope.unit
+    if is_sdk_qualified(call):
         return
-    this = frame.this if frame.this and any(map(_has_unseen_base, frame.this.types)) else None
     if bound := frame.scope.binding(call.name)[1]:  # a function as a template argument
         _call_by_name(frame, call, unit.words_in(bound.text), None)
     elif unit.calls.defines(call.name):
         _call_by_name(frame, call, frozenset([call.name]), None)
-    elif not used and not is_macro(call):
+    elif not (used or is_sdk_procedure(call.name) or is_macro(call)) and (site := frame.site(call)):
+        this = frame.this if frame.this and any(map(_has_unseen_base, frame.this.types)) else None
         _add(frame, unseen_procedure(unit, call.name, site.place, this))
 
 
 def leave_out_method(frame: Frame, receiver: Object, call: n.Call, used: bool) -> None:
     """For a method that the receiver's classes are not seen to have."""
-    unit, site, protocol = frame.scope.unit, frame.site(call), frame.protocol
-    if not site or call.name in protocol.readers or any(map(protocol.governs, receiver.types)):
+    unit, protocol = frame.scope.unit, frame.protocol
+    is_defined = unit.calls.defines(call.name)
+    if call.name in protocol.readers or (not is_defined and (used or is_sdk_procedure(call.name))):
+        return
+    if not (site := frame.site(call)) or any(map(protocol.governs, receiver.types)):
         return
     is_foreign = protocol.is_in_doubt(receiver) and call.name not in protocol.words
     if not is_foreign and not any(map(_has_unseen_base, receiver.types)):
         return
-    if unit.calls.defines(call.name):
+    if is_defined:
         _call_by_name(frame, call, frozenset([call.name]), receiver)
-    elif not used and not (receiver.types and all(is_sdk_or_data(t.name) for t in receiver.types)):
+    elif not (receiver.types and all(is_sdk_or_data(t.name) for t in receiver.types)):
         unresolved = Unresolved(site.place, f"`{call.name}` is out of sight", lacks_header(unit))
-        if not is_sdk_procedure(call.name) and (receiver.types or unresolved.hides_code):
+        if receiver.types or unresolved.hides_code:
             frame.graph.add(Gap(unresolved, is_call=True, receiver=receiver))
 
 
@@ -111,7 +122,7 @@ def leave_out_local(frame: Frame, variable: Object, declaration: n.Declare) -> N
     """An object that is never named again is there for its constructor or its destructor."""
     if declaration.dimensions:
         leave_out_temporary(frame, variable.types, declaration)
-    for type in filter(_is_unseen, variable.types):
+    for type in filter(_is_unseen, variable.types) if lacks_header(frame.scope.unit) else ():
         later = frame.body.expanded.text[declaration.end :] if frame.body else ""
         if "AscendC" not in declaration.type and variable.name not in words(later):
             leave_out_lifetime(frame, variable, type, declaration)
@@ -239,8 +250,7 @@ def _is_stub(function: Function) -> bool:
 
 
 def _is_unseen(type: Type) -> bool:
-    is_known = type.definition or type.builtin_size or type.is_open or is_sdk_or_data(type.name)
-    return not is_known and type.name[:1].isupper()
+    return not type.definition and type.name[:1].isupper() and not is_sdk_or_data(type.name)
 
 
 def _has_unseen_base(type: Type) -> bool:

@@ -176,6 +176,7 @@ class Graph:
         self.acts: list[Act] = []
         self.calls: list[Call] = []
         self.acted_in: set[Class | None] = set()  # the classes of the variables that hold subjects
+        self.has_lasting_gap = False
         self.size = 0
 
     def add(self, step: Step) -> None:
@@ -189,6 +190,8 @@ class Graph:
             self.calls.append(step)
             if step.receiver:
                 self._note_holder(step.receiver)
+        elif type(step) is Gap:
+            self.has_lasting_gap |= step.lasts
         self.tail.next.append(step)
         self.tail = step
 

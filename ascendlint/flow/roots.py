@@ -91,7 +91,7 @@ def left_out(unit: Unit, roots: Sequence[Root | Skip], is_wanted: Wanted) -> Ite
     """The code that matters to a rule and that is in none of the graphs."""
     yield from unit_skips(unit, is_wanted)
     for root in roots:
-        if isinstance(root, Root):
+        if isinstance(root, Root) and root.frame.graph.has_lasting_gap:
             yield from root.omissions.skips(is_wanted)
 
 

@@ -24,8 +24,7 @@ def named(frame: Frame, name: n.Name) -> Term:
     candidates = frame.scope.lookup(segments)
     if found := [f for f in candidates if isinstance(f.declaration, Variable)]:
         return _declared(frame, name, found)
-    if any(f.declaration in frame.run.context.relevant for f in candidates):
-        gaps.leave_out(frame, name, "calls through a function pointer are not followed")
+    gaps.leave_out_pointer(frame, candidates, name)
     if value := frame.scope.leaf(name):
         return expressions.number(value)
     if not plain or plain.isupper() or plain.startswith("__") or plain == "g_coreType":

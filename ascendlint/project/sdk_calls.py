@@ -1,6 +1,7 @@
 """Tell a call of the SDK from one of a helper that is out of sight, by its name."""
 
 import re
+from functools import cache
 
 # The documented functions and methods that are called for their effect.
 _PROCEDURES = """
@@ -76,6 +77,7 @@ def is_sdk_procedure(name: str) -> bool:
     return name in _KNOWN or bool((_MACRO if name.isupper() else _INTRINSIC).match(name))
 
 
+@cache
 def is_sdk_or_data(type_name: str) -> bool:
     """Whether a class that is out of sight is the SDK's, or is named like plain data."""
     return bool(_CLASS.match(type_name))
