@@ -200,6 +200,7 @@ def test_a_tiling_function(told, body, expected):
         ('OP_CHECK_IF(n > 9, OP_LOGE("Mix", "large"), return 2); return 1;', SILENT),
         ('OP_CHECK_IF(n > 9, OP_LOGE("Mix", "large"), return 1); return n ? 1 : 2;', ERROR),
         ('switch (n) { case 1: return 1; default: { OP_LOGE("Mix", "n"); return 2; } }', SILENT),
+        ('if (!n) { return 1; } for (int i : {1}) { OP_LOGE("Mix", "i"); } return 2;', ERROR),
         ('if (n > 9) { if (n > 99) { OP_LOGE("Mix", "large"); } return 2; } return 1;', ERROR),
     ],
 )

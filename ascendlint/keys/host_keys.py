@@ -30,7 +30,8 @@ from ascendlint.source import Place
 from ascendlint.syntax.declarations import Class, Function
 from ascendlint.syntax.integers import ULONG
 
-_ABOUT_KEYS = "|".join((*SETTERS, *REQUESTS, GETTER))
+_SETS_KEYS = "|".join((*SETTERS, GETTER))
+_ABOUT_KEYS = "|".join((_SETS_KEYS, *REQUESTS))
 _NO_KEY = {0, *(2**bits - 1 for bits in (31, 32, 63, 64))}
 
 
@@ -173,7 +174,7 @@ def keyless_tilers(operator: Operator, kernel: str) -> list[Function]:
     """The registered tiling functions of a host that is all in sight and never sets a key."""
     project, paths = operator.project, operator.host_files
     sources = closure(paths, project.includes.included)
-    if any(p not in operator.files or project.file(p).mentions(_ABOUT_KEYS) for p in sources):
+    if any(p not in operator.files or project.file(p).mentions(_SETS_KEYS) for p in sources):
         return []
     program = Program(operator, paths)
     found, _ = registered_functions(program, {d.type for d in operator.definitions_of(kernel)})

@@ -33,13 +33,14 @@ def error_log_in(unit: Unit, body: Body, branch: n.Statement) -> int | None:
         return start if _LOG.search(text, start, end) or _wraps_log(unit, macro) else None
     if _CHECK.match(text, start) and not any(isinstance(each, n.If) for each in statements):
         return start if _LOG.search(text, start, end) else None
+    logs = [start + found.end() - 1 for found in _STATEMENT.finditer(text[start:end])]
     nested = [
         range(body.offset(each), body.expanded.origin(each.end - 1)[1])
-        for each in statements
-        if isinstance(each, n.If | n.Switch | n.Loop) and not body.macro_at(each)
+        for each in (statements if logs else ())
+        if any(isinstance(part, n.If | n.Switch | n.Loop) for part in n.walk(each))
+        and not body.macro_at(each)
     ]
-    ends = (start + found.end() - 1 for found in _STATEMENT.finditer(text[start:end]))
-    return next((at for at in ends if not any(at in span for span in nested)), None)
+    return next((at for at in logs if not any(at in span for span in nested)), None)
 
 
 def _wraps_log(unit: Unit, macro: str) -> bool:

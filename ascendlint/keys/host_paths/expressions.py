@@ -23,7 +23,7 @@ _UNSIGNED = re.compile(r"(?:const )?(?:std::)?(?:uint\d+_t|size_t|unsigned[\w ]*
 _TESTS = {*COMPARISONS, "&&", "||", "!"}
 _ZERO = n.Literal(0, 1, "0")
 _ABOUT_CHIPS = re.compile(
-    r"(?i)(?<![a-z])soc|soc_?(?:ver|name)|npu_?arch|chip|regbase|ascend_?\d|kirin"
+    r"(?i)\bsoc_?\b|soc_?(?:ver|name|\d)|is_?soc|npu_?arch|chip|regbase|ascend_?\d|kirin"
 )
 
 Results = Iterator[tuple[Value, State]]

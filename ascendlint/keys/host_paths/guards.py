@@ -15,6 +15,8 @@ from ascendlint.syntax import nodes as n
 from ascendlint.syntax.integers import Integer
 
 MAX_TRIES = 400  # to find an input for one path
+MAX_FEW = 3  # earlier tests of the same inputs that are tried together
+MAX_RIVALS = 8  # and that are tried one by one
 
 _USUAL: dict[str, Sequence[int | str]] = {
     "flag": (1, 0),
@@ -24,6 +26,9 @@ _USUAL: dict[str, Sequence[int | str]] = {
     "cores": (24, 8, 20, 40, 48),
     "text": ("any", ""),
 }
+
+
+_Input = tuple[str, object]  # its kind, and what it belongs to
 
 
 class Guard(NamedTuple):
@@ -70,49 +75,78 @@ class Guards:
         return self._known[question]
 
     def unresolved(self, guards: Sequence[Guard], mask: int) -> Unresolved | None:
-        """None if some input is seen to pass all the tests.
-
-        It is a local search: what the first failing test reads is chosen anew.
-        """
-        inputs, builds = _Inputs(), list(self.among(mask))
-        build = builds[0]
-        for _ in range(MAX_TRIES):
-            guess = None
-            for guard in guards:
-                sample, inputs.read = Sample(build, inputs.choose), []
-                reader = Reader(self._stores, sample)
-                try:
-                    if not reader.holds(*guard[:4]):
-                        break
-                except NotUnderstoodError as problem:
-                    guess = guess or Unresolved(guard.place, f"in this test, {problem}")
-            else:
-                return guess
-            inputs.change(reader.compared)
-            build = inputs.random.choice(builds) if sample.reads_build else build
+        """None if some input is seen to pass all the tests."""
+        builds = list(self.among(mask))
+        search = _Search(self._stores, guards, builds)
+        if (stuck := search.run(MAX_TRIES)) is None:
+            return search.guess
+        # A long path may merely be hard to meet. A few tests that nothing passes exclude it.
+        last = guards[stuck]
+        rivals = [each for each in guards[:stuck] if search.read[each] & search.read[last]]
+        few = [rivals] if len(rivals) <= MAX_FEW else [[each] for each in rivals[-MAX_RIVALS:]]
+        searches = (_Search(self._stores, [*each, last], builds) for each in few)
+        is_dead = any(each.run(MAX_TRIES) is not None for each in searches)
         reason = "no input was found that passes this test and those before it"
-        return Unresolved(guard.place, reason, hides_code=True)
+        return Unresolved(last.place, reason, hides_code=is_dead)
 
 
-class _Inputs:
-    def __init__(self) -> None:
-        self.random = Random(0)
-        self.read: list[tuple[str, object]] = []
-        self._values: dict[tuple[str, object], int | str] = {}
+class _Search:
+    """A local search: it changes what the first failing test reads, and keeps what is no worse."""
 
-    def choose(self, kind: str, owner: object) -> int | str:
-        self.read.append((kind, owner))
-        return self._values.setdefault((kind, owner), _USUAL[kind][0])
+    def __init__(self, stores: Stores, guards: Sequence[Guard], builds: Sequence[Build]) -> None:
+        self._stores, self._guards, self._builds = stores, guards, builds
+        self._random, self._build = Random(0), builds[0]
+        self._values: dict[_Input, int | str] = {}
+        self._compared: dict[Guard, Sequence[int | str]] = {}
+        self.read: dict[Guard, set[_Input]] = {}
+        self.guess: Unresolved | None = None  # the first test that is not understood
 
-    def change(self, compared: Sequence[int | str]) -> None:
+    def run(self, tries: int) -> int | None:
+        """None once all the tests pass, or else the index of the one that it did not get past."""
+        stuck = self._first_failing()
+        for _ in range(tries):
+            if stuck is None:
+                break
+            kept, guard = (dict(self._values), self._build), self._guards[stuck]
+            self._change(guard)
+            reached = self._first_failing() if self._passes(guard) else stuck
+            if reached is None or reached > stuck:
+                stuck = reached
+            elif self._first_failing() != stuck:
+                self._values, self._build = kept
+        return stuck
+
+    def _first_failing(self) -> int | None:
+        self.guess = None
+        return next((i for i, guard in enumerate(self._guards) if not self._passes(guard)), None)
+
+    def _passes(self, guard: Guard) -> bool:
+        read = self.read.setdefault(guard, set())
+
+        def choose(kind: str, owner: object) -> int | str:
+            read.add((kind, owner))
+            return self._values.setdefault((kind, owner), _USUAL[kind][0])
+
+        reader = Reader(self._stores, Sample(self._build, choose))
+        self._compared[guard] = reader.compared
+        try:
+            return reader.holds(*guard[:4])
+        except NotUnderstoodError as problem:
+            self.guess = self.guess or Unresolved(guard.place, f"in this test, {problem}")
+            return True
+
+    def _change(self, guard: Guard) -> None:
         """To a usual value, or to one at or beside what was compared."""
-        random, read = self.random, list(dict.fromkeys(self.read))
+        random, compared = self._random, self._compared[guard]
+        read = [each for each in self._values if each in self.read[guard]]
         near = [each + step for each in compared if isinstance(each, int) for step in (0, 0, -1, 1)]
         hints: dict[str, Sequence[int | str]] = {
             "text": [each for each in compared if isinstance(each, str)],
             "size": [each for each in near if 0 <= each < 1 << 40],
             "number": near,
         }
-        for kind, owner in random.sample(read, random.randint(1, len(read))) if read else ():
+        count = random.choice([1, 1, 2, len(read)])
+        for kind, owner in random.sample(read, min(count, len(read))):
             pool = random.choice([_USUAL[kind], hints.get(kind) or _USUAL[kind]])
             self._values[kind, owner] = random.choice(pool)
+        self._build = random.choice([self._build, random.choice(self._builds)])

@@ -39,7 +39,7 @@ class Stores:
             if local := frame.code.locals.get(use):
                 self._sources[frame, use] = self._of_local(frame, local, use.start)
             elif name := frame.variable(use):
-                self._sources[frame, use] = self._of_member(frame, name)
+                self._sources[frame, use] = self._of_member(frame, name, use.start)
         return self._sources[frame, use]
 
     def is_assigned(self, frame: Frame, local: Local) -> bool:
@@ -78,8 +78,8 @@ class Stores:
         is_in_time = before is None or all(each.node.end <= before for each in later)
         return self._of_stores(frame, later) if is_in_time and (is_blank or is_sure) else []
 
-    def _of_member(self, frame: Frame, name: str) -> list[Source]:
-        if not self._is_deep:
+    def _of_member(self, frame: Frame, name: str, before: int) -> list[Source]:
+        if not self._is_deep or any(s.node.start > before for s in self._in(frame).get(name, ())):
             return []
         if name not in self._members:
             self._members[name] = self._stored_anywhere(name)
