@@ -164,10 +164,10 @@ def _against_capacity(exchange: Exchange) -> Finding | None:
         Severity.WARNING,
         exchange.place,
         f"{_reads(exchange)}, which takes {in_bytes(read.size or 0)}, but the registered structs "
-        f"give the tiling buffer only {capacity}: the host has no room to fill it",
+        f"give the tiling buffer only {capacity}: a launch that is sized by them fails",
         notes=[_registered_here(exchange)] if exchange.registered else [],
         help=f"bind `{read.name}` to its keys, or make the largest struct the default",
-        symbol=f"{exchange.function}: {read.name} exceeds the buffer",
+        symbol=f"{read.name} exceeds the buffer",
         unresolved=exchange.unresolved,
     )
 

@@ -108,3 +108,10 @@ def test_a_struct_that_is_sent_blank_is_one_finding(lint):
     files = {"op_kernel/data.h": DATA, "op_kernel/add.cpp": KERNEL, "op_host/add.cpp": host}
     [finding] = lint(files, "--select", "tiling-field-unset")["findings"]
     assert finding["message"].endswith("the host sets none of its fields")
+
+
+def test_an_array_that_the_kernel_uses_as_scratch_needs_no_value(lint):
+    kernel = KERNEL.replace("Run(", "uint32_t *own = data.steps; own[1] = 2; Run(")
+    host = HOST % ("", "d->inner.top = d->last = 1;")
+    files = {"op_kernel/data.h": DATA, "op_kernel/add.cpp": kernel, "op_host/add.cpp": host}
+    assert not lint(files, "--select", "tiling-field-unset")["findings"]

@@ -100,7 +100,7 @@ def tiling_functions(operator: Operator, host: Host, definition: Definition) -> 
     """Those that are registered for an operator. A file's own hides its namesakes."""
     named = [(definition.path, word) for word in re.findall(r"\w+", definition.callbacks)]
     for file in map(operator.project.file, operator.host_files):
-        for call in file.invocations(r"IMPL_OP\w*"):
+        for call in file.invocations(r"IMPL_OP\w*") if definition.type in file.source.text else ():
             if [each.text for each in call.arguments] == [definition.type]:
                 chain = file.bare[call.end : file.bare.find(";", call.end)]
                 named += [(file.path, name) for name in _TILER.findall(chain)]

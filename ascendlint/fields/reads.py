@@ -75,8 +75,18 @@ def _reads_in(code: Code, names: Collection[str]) -> Iterator[Read]:
         if isinstance(parent, n.Assign) and parent.target is node and not parent.operator:
             continue
         fields = tuple(code.fields(node))
-        if fields and (code.type(node.owner) or not _has_rival(code, name)):
+        if (
+            fields
+            and not _is_scratch(code, fields[0])
+            and (code.type(node.owner) or not _has_rival(code, name))
+        ):
             yield Read(fields, code.body.place(node), _is_used(code, node))
+
+
+def _is_scratch(code: Code, field: TilingField) -> bool:
+    """Whether the function fills an array of its copy of the tiling data itself."""
+    stores = (node for node in code.nodes if isinstance(node, n.Assign) and not node.operator)
+    return bool(field.field.dimensions) and any(code.slots(s.target) == [field] for s in stores)
 
 
 def _has_rival(code: Code, name: str) -> bool:
