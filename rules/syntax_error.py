@@ -15,6 +15,7 @@ what no compiler accepts:
 | warning | The same, under an `#if` that the build leaves open. |
 | silent | A macro could explain it, or no checked build compiles it. |
 | silent | The file is a pasted snippet with `...` in place of some code. |
+| silent | An `#include` in the middle of a statement or a list joins the file to another. |
 
 One such fault can make all that follows it look wrong, so a file gets one finding, or one for each
 missing `;` or operand. The other rules skip a function that does not parse.
@@ -40,6 +41,7 @@ __aicore__ inline void Twice(LocalTensor<float>& x, int32_t count)
 ```
 """
 
+import os
 import re
 from collections.abc import Container, Iterator
 from functools import partial
@@ -54,7 +56,7 @@ from ascendlint.syntax.file import SourceFile
 from ascendlint.syntax.lower import parse_expression
 from ascendlint.syntax.malformed import Malformation, MayBeMacro
 from ascendlint.syntax.semicolons import missing_semicolons
-from ascendlint.syntax.text import blank_ranges
+from ascendlint.syntax.text import blank_ranges, previous_character
 
 RULE = Rule("syntax-error")
 
@@ -85,6 +87,8 @@ def _units(operator: Operator, path: str) -> Iterator[Unit]:
 
 
 def _faults(unit: Unit, file: SourceFile) -> list[Malformation]:
+    if _is_spliced(unit, file):
+        return []
     live = [arm for arm in file.arms if unit.preprocessed.condition_of(arm) is not None]
     hidden = [(arm.start, arm.end) for arm in file.arms if arm not in live]
     code = blank_ranges(file.bare, hidden + rival_ranges(live, file.code, strict=True))
@@ -95,6 +99,17 @@ def _faults(unit: Unit, file: SourceFile) -> list[Malformation]:
         return [] if _may_hide_bracket(unit, file, code, may_be_macro) else [bracket]
     operands = list(malformed.missing_operands(code, may_be_macro))
     return operands or list(missing_semicolons(code, may_be_macro))
+
+
+def _is_spliced(unit: Unit, file: SourceFile) -> bool:
+    """Whether an `#include` joins a file to another within a statement or a list."""
+    name = os.path.basename(file.path)
+    return any(
+        previous_character(other.code, directive.start) not in (";{}" if other is file else ";}")
+        for other in unit.preprocessed.files.values()
+        for directive in other.directives
+        if directive.keyword == "include" and (other is file or name in directive.text)
+    )
 
 
 def _may_be_macro(unit: Unit, assigned: Container[str], name: str) -> bool:
