@@ -18,3 +18,9 @@ def test_a_guess_that_hides_code_makes_a_skip(lint):
     assert report["skipped"] == [
         {"path": "example.cpp", "line": 1, "reason": reason, "kind": "unresolved"}
     ]
+
+
+def test_ignoring_a_rule_in_a_file_accepts_its_skips_there(lint):
+    files = {"a.cpp": "int HIDDEN;", "b.cpp": "int HIDDEN;"}
+    files["ascendlint.toml"] = '[per-file-ignores]\n"a.cpp" = ["probe-guess"]'
+    assert [skip["path"] for skip in lint(files, "--select", "probe-guess")["skipped"]] == ["b.cpp"]

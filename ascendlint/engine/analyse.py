@@ -46,7 +46,7 @@ def analyse(target: Target, folder: str) -> Analysis:
             for item in _checked(name, operator, target):
                 if isinstance(item, Skip):
                     analysis.hindered.add(name)
-                    if reports(item.path):
+                    if reports(item.path) and not target.ignores(name, item.path):
                         analysis.skipped.append(item)
                 elif _is_reported(item, operator, target):
                     analysis.findings.append(item)
