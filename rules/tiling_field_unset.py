@@ -95,7 +95,7 @@ RULE = Rule("tiling-field-unset", compares_sides=True)
 def check(operator: Operator) -> Iterator[Finding | Skip]:
     if not (names := member_names(operator)):
         return
-    launcher = None if operator.host_files else launcher_of(operator)
+    launcher = launcher_of(operator)
     host = launcher or host_of(operator)
     filling = Filling(host)
     leaves = (field for field in host.structs.fields if field.is_number or field.is_sdk_struct)

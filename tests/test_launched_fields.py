@@ -88,9 +88,12 @@ def test_a_default_is_applied_and_the_kernel_may_set_a_field(unset):
     assert unset({"scale.asc": text.replace("{ Run(", "{ p.extra = GetBlockIdx(); Run(")}) == []
 
 
-def test_a_pytorch_wrapper_in_another_folder(unset):
+@pytest.mark.parametrize(
+    ("kernel", "host"), [("kernel", "python"), ("kernel", "host"), ("op_kernel", "op_host")]
+)
+def test_a_pytorch_wrapper_in_another_folder(unset, kernel, host):
     wrapper = """
-        #include "../kernel/plan.h"
+        #include "plan.h"
         at::Tensor Scale(const at::Tensor &x) {
             Plan t;
             t.rows = x.size(0);
@@ -99,5 +102,5 @@ def test_a_pytorch_wrapper_in_another_folder(unset):
             return x;
         }
     """
-    files = {"kernel/plan.h": PLAN, "kernel/scale.cpp": '#include "plan.h"\n' + CAST}
-    assert unset(files | {"python/bind.cpp": wrapper}) == ["extra"]
+    files = {f"{kernel}/plan.h": PLAN, f"{kernel}/scale.cpp": '#include "plan.h"\n' + CAST}
+    assert unset(files | {f"{host}/bind.cpp": wrapper}) == ["extra"]

@@ -22,6 +22,8 @@ _FIELD_STORE = re.compile(r"[.>](?<!this->)\s*(\w+)\s*(?:\[[^;=]*\]\s*)?=(?!=)(?
 
 def launcher_of(operator: Operator) -> Host | None:
     """None if no kernel of the operator is launched directly with a struct."""
+    if any(operator.project.file(p).mentions("TilingContext|OP_ADD") for p in operator.host_files):
+        return None  # the framework launches it, whatever its samples do
     units = [unit for root in kernels_of(operator) for unit in operator.variants(root)]
     passed = {name for unit in units for name in _passed_structs(unit)}
     if not passed and not host_of(operator).structs.fields:
