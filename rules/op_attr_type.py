@@ -199,7 +199,7 @@ def _follows_prototype(operator: Operator, read: AttrRead, definition: Definitio
         return False
     own = (each for each in attribute_sources(operator) if each.prototype_of == definition.type)
     types = (type for source in own for type in source.types[read.index :][:1])
-    return any(type not in _STORED or not _fault(type, read) for type in types)
+    return any(type in _STORED and not _fault(type, read) for type in types)
 
 
 def _of_other_context(roles: HostRoles, read: AttrRead) -> list[Unresolved]:

@@ -142,3 +142,11 @@ def test_the_cache_follows_a_cmake_file(lint):
     assert severities(lint({"CMakeLists.txt": "set(NPU_ARCH dav-2201)"})) == ["error"]
     assert severities(lint({"CMakeLists.txt": "set(NPU_ARCH dav-3510)"})) == []
     assert kinds(lint({"CMakeLists.txt": "set(NPU_ARCH dav-9999)"})) == ["unknown-chip"]
+
+
+def test_mc62_is_built_from_the_folder_of_the_950(lint):
+    files = operator("", '"ascend910b"', '"ascend950"', '"mc62"')
+    body = f"#if __NPU_ARCH__ == 5102\n{WAIT}\n#endif"
+    files |= {"op_kernel/k.cpp": kernel(body), "op_kernel/arch35/k.cpp": kernel(body)}
+    found = lint(files, "--select", "event")["findings"]
+    assert [finding["path"] for finding in found] == ["op_kernel/arch35/k.cpp"]

@@ -180,3 +180,8 @@ def test_a_kernel_that_no_definition_names_gets_no_error(lint):
 def test_the_survey_of_entries(text, entries, macros):
     found = survey(text)
     assert (found.has_entry, found.entries, found.entry_macros) == (bool(entries), entries, macros)
+
+
+def test_sibling_folders_with_other_names_inside_are_a_guess(lint):
+    files = {"host/k.cpp": HOST, "kernel/other.cpp": KERNEL.replace(" k(", " other(")}
+    assert severities(lint(files, *KEYS)) == ["warning"]

@@ -18,6 +18,7 @@ class Chip(msgspec.Struct, frozen=True):
     mix: bool = False  # cube and vector cores are separate, and Matmul is a client of the cube
     ub_above: int = 0  # KiB above `ub` that the SDK does not hand out, but that kernels do use
     event_ids: int = 8  # of each event
+    folder: str = ""  # the `archNN` folder of another chip that it is built from
 
     def capacity(self, memory: str) -> int:
         """In bytes, with the parts that the SDK keeps for itself."""
@@ -41,10 +42,10 @@ CHIPS = (  # those that a kernel is checked for where none is named
 )
 ALL_CHIPS = (
     *CHIPS,
-    Chip(("mc62", "mc32dm11a"), 5102, None, "M510", ub=248, l1=1024, l0c=256),
+    Chip(("mc62", "mc32dm11a"), 5102, None, "M510", ub=248, l1=1024, l0c=256, folder="arch35"),
     Chip(("ascend610lite",), 3102, None, "M310", ub=256, l1=1024, l0c=128),
     # The SDK names its core, a revision of the 950's, and gives it no sizes of its own.
-    Chip(("ascend910_55",), None, None, "310R6", ub=248, l1=512, l0c=256, mix=True),
+    Chip(("ascend910_55",), None, None, "310R6", 248, 512, 256, mix=True, folder="arch35"),
 )
 UNKNOWN = Chip(("an unknown chip",), None, None, "", ub=256, l1=1024, l0c=256, mix=True)
 SOC_NAMES = tuple(soc for chip in ALL_CHIPS for soc in chip.socs)
@@ -70,3 +71,10 @@ def chip_of_folder(name: str) -> Chip | None:
     """The chip that a folder such as `arch35` is for. `arch32` is the former name of `arch22`."""
     name = name.replace("arch32", "arch22")
     return next((chip for chip in CHIPS if name == f"arch{str(chip.npu_arch)[:2]}"), None)
+
+
+def chips_of_folder(name: str) -> list[Chip]:
+    """The folder's own chip, and those that are built from it too."""
+    own = chip_of_folder(name)
+    borrowers = [chip for chip in ALL_CHIPS if chip.folder == name]
+    return [own, *borrowers] if own else []

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ascendlint.finding import Unresolved
-from ascendlint.project.chips import Chip, chip_of_folder
+from ascendlint.project.chips import Chip, chips_of_folder
 from ascendlint.project.op_def import Config, Definition
 from ascendlint.project.places import file_stem, folders, is_header
 
@@ -73,5 +73,5 @@ def _for_chip(paths: list[str], chip: Chip | None, folder: str) -> list[str]:
         path: next((name for name in folders(path, folder) if re.match(r"arch\d", name)), "")
         for path in paths
     }
-    own = [path for path in paths if chip and chip_of_folder(archs[path]) is chip]
+    own = [path for path in paths if chip in chips_of_folder(archs[path])]
     return own or [path for path in paths if not archs[path]]

@@ -10,7 +10,7 @@ import msgspec
 
 from ascendlint.finding import Skip, SkipKind
 from ascendlint.patterns import is_within
-from ascendlint.project.chips import ALL_CHIPS, CHIPS, Chip, chip_named, chip_of_folder
+from ascendlint.project.chips import ALL_CHIPS, CHIPS, Chip, chip_named, chips_of_folder
 from ascendlint.project.cmake import ChipSetting
 from ascendlint.project.places import folders, parent
 
@@ -46,9 +46,13 @@ def _configured(operator: Operator, kernel: str) -> KernelChips:
         return KernelChips(unknown=unknown)
     # A chip may have a kernel file of its own, by `opFile.value` or an `archNN` folder.
     own = {build.config.chip for build in operator.kernel_builds if build.path == kernel}
-    own.update(map(chip_of_folder, folders(kernel, operator.folder)) if not own else ())
+    own = own or {*_by_folder(kernel, operator.folder)}
     chips = [chip for chip in ALL_CHIPS if any(chip in each.chips for each in definitions)]
     return KernelChips([chip for chip in chips if chip in own] or chips, True, unknown)
+
+
+def _by_folder(kernel: str, top: str) -> set[Chip]:
+    return {chip for name in folders(kernel, top) for chip in chips_of_folder(name)}
 
 
 def _named(soc: str | None) -> str:
@@ -67,8 +71,8 @@ def _from_cmake(operator: Operator, kernel: str) -> KernelChips:
         if not chip
     )
     chips = [chip for chip in ALL_CHIPS if chip in named.values()]
-    by_folder = filter(None, map(chip_of_folder, folders(kernel, parent(setting.path))))
-    if not chips or not set(by_folder) <= set(chips):
+    by_folder = _by_folder(kernel, parent(setting.path))
+    if not chips or (by_folder and by_folder.isdisjoint(chips)):
         return KernelChips(unknown=unknown)
     if setting.is_default and not _is_usable_default(operator, kernel, setting, chips):
         return KernelChips(unknown=unknown)

@@ -4,7 +4,7 @@ from ascendlint.closure import closure
 from ascendlint.finding import Finding, Skip, SkipKind, Unresolved
 from ascendlint.project.memo import once
 from ascendlint.project.operator import Operator
-from ascendlint.project.places import in_tests
+from ascendlint.project.places import in_tests, side_folder
 
 _TILING_READ = r"GET_TILING_DATA|TILING_KEY_IS"
 
@@ -53,7 +53,8 @@ def guessed_pairing(operator: Operator, finding: Finding) -> list[Unresolved]:
     kernels, included = _kernels(operator), operator.project.includes.included
     own = paths.difference(closure(operator.host_files, included))
     involved = [root for root in kernels if not own.isdisjoint(closure([root], included))]
-    named = {build.path for build in operator.kernel_builds}
+    # The only kernel in `op_kernel` belongs to the only definition, whatever their names.
+    named = {b.path for b in operator.kernel_builds if not b.unresolved or side_folder(b.path)}
     if not involved or not named.isdisjoint(involved):
         return []
     entry = operator.project.file(involved[0]).place(0, 0)
