@@ -56,7 +56,7 @@ class Unbuilt(msgspec.Struct, frozen=True):
         yield from self.key.route.unresolved
         if self.beside_unknown:
             yield Unresolved(self.kernel.entry, "the keys of another kernel file are not known")
-        if any(keys.unit.preprocessed.missing for keys in self.kernel.units):
+        if any(k.unit.preprocessed.missing and not k.are_templates for k in self.kernel.units):
             yield Unresolved(self.kernel.entry, "a header that is not found may name more keys")
 
     @property

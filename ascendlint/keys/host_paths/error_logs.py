@@ -18,7 +18,7 @@ _PRINTED = (
 _CHECK = re.compile(r"[A-Z_]*(?:_IF|CHECK)\s*\(")  # one that is out of sight
 _WRAPPED = ([n.Block], [n.Block, n.Break])
 _LOG = re.compile(f"{_MACRO}|{_PRINTED}")
-_STATEMENT = re.compile(rf"(?:^|[;{{}}:])\s*(?:{_LOG.pattern})")
+_STATEMENT = re.compile(rf"(?:^|[;{{}}:])\s*({_LOG.pattern})")
 
 
 def error_log_in(unit: Unit, body: Body, branch: n.Statement) -> int | None:
@@ -33,14 +33,12 @@ def error_log_in(unit: Unit, body: Body, branch: n.Statement) -> int | None:
         return start if _LOG.search(text, start, end) or _wraps_log(unit, macro) else None
     if _CHECK.match(text, start) and not any(isinstance(each, n.If) for each in statements):
         return start if _LOG.search(text, start, end) else None
-    logs = [start + found.end() - 1 for found in _STATEMENT.finditer(text[start:end])]
-    nested = [
-        range(body.offset(each), body.expanded.origin(each.end - 1)[1])
-        for each in (statements if logs else ())
-        if any(isinstance(part, n.If | n.Switch | n.Loop) for part in n.walk(each))
-        and not body.macro_at(each)
-    ]
-    return next((at for at in logs if not any(at in span for span in nested)), None)
+    bare = body.file.bare
+    for found in _STATEMENT.finditer(text[start:end]):
+        before = bare[start : start + found.start(1)].removeprefix("{")
+        if sum(map(before.count, "({")) == sum(map(before.count, ")}")):
+            return start + found.start(1)
+    return None
 
 
 def _wraps_log(unit: Unit, macro: str) -> bool:
