@@ -11,7 +11,12 @@ from ascendlint.flow.graph import Gap, Store
 from ascendlint.flow.objects import Object
 from ascendlint.project.meanings import Found, Type, with_bases
 from ascendlint.project.memo import once
-from ascendlint.project.sdk_calls import is_sdk_or_data, is_sdk_procedure
+from ascendlint.project.sdk_calls import (
+    SDK_METHODS,
+    SDK_NAMESPACES,
+    is_sdk_or_data,
+    is_sdk_procedure,
+)
 from ascendlint.project.unit import Unit
 from ascendlint.source import Place
 from ascendlint.syntax import nodes as n
@@ -79,7 +84,7 @@ def leave_out_macro(frame: Frame, statement: n.Expression) -> None:
 def leave_out_function(frame: Frame, call: n.Call, used: bool) -> None:
     """For a name that lookup does not find."""
     unit = frame.scope.unit
-    if is_sdk_qualified(call):
+    if is_spelled_as_sdk(call):
         return
     if bound := frame.scope.binding(call.name)[1]:  # a function as a template argument
         _call_by_name(frame, call, unit.words_in(bound.text), None)
@@ -177,10 +182,13 @@ def is_macro(statement: n.Expression) -> bool:
     return isinstance(head, n.Name) and bool(head.plain and head.plain.isupper())
 
 
-def is_sdk_qualified(call: n.Expression) -> bool:
-    if not isinstance(call, n.Call) or not isinstance(call.callee, n.Name):
-        return False
-    return call.callee.name.segments[0].name in ("AscendC", "MicroAPI", "Reg", "Simt", "std")
+def is_spelled_as_sdk(call: n.Expression) -> bool:
+    match call:
+        case n.Call(callee=n.Name(name=name)):
+            return name.segments[0].name in SDK_NAMESPACES
+        case n.Call(callee=n.Member(owner=n.Member() | n.Name() as owner)):
+            return call.name in SDK_METHODS and owner.name.last.name != "this"
+    return False
 
 
 @once

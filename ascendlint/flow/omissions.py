@@ -28,9 +28,14 @@ def any_word(words: Collection[str]) -> Wanted:
 
 def unit_skips(unit: Unit, is_wanted: Wanted) -> Iterator[Skip]:
     """For the code that matters and that stands outside all functions."""
-    for gap in gaps.unit_gaps(unit):
-        if gap.words and is_wanted(gap.words) and unit.judges(gap.unresolved.place.path):
+    for gap in _wanted_outside(unit, is_wanted):
+        if unit.judges(gap.unresolved.place.path):
             yield _skip(gap)
+
+
+def _wanted_outside(unit: Unit, is_wanted: Wanted) -> Iterator[Gap]:
+    """By their own words: a macro's are too general to tell which functions it calls."""
+    return (gap for gap in gaps.unit_gaps(unit) if gap.words and is_wanted(gap.words))
 
 
 class Omissions:
@@ -52,11 +57,12 @@ class Omissions:
         before = self._steps.leading_to([step])
         span = Slice(step, self._steps.next.__getitem__).next.keys() if later else before
         found = [gap for gap in self._in_graph if gap in span or (gap.lasts and gap in before)]
-        for gap in (*found, *gaps.unit_gaps(self._unit), *self._operators):
+        for gap in (*found, *self._operators):
             if _reaches(gap, subject) and (
                 gap.words is None or is_wanted(self._words_of(gap)) or self._sets_guard(gap)
             ):
                 yield gap.unresolved
+        yield from (gap.unresolved for gap in _wanted_outside(self._unit, is_wanted))
         for call in filter(span.__contains__, self._steps.of_kind(Clobber)):
             yield from self._unseen_behind(call, subject)
 
@@ -141,7 +147,7 @@ def _unseen_in(unit: Unit, function: Function) -> Iterator[tuple[Gap, set[str]]]
     with suppress(Unreadable):
         body = unit.body(function)
         for node in n.walk(body.block):
-            if isinstance(node, n.Evaluate) and not gaps.is_sdk_qualified(node.expression):
+            if isinstance(node, n.Evaluate) and not gaps.is_spelled_as_sdk(node.expression):
                 name = gaps.procedure_of(node.expression)
                 if name and (gap := gaps.unseen_procedure(unit, name, body.place(node))):
                     yield gap, words_of(body.text(node).replace("this->", ""))

@@ -14,7 +14,7 @@ from ascendlint.flow.graph import Call, Site, Step, Turn
 from ascendlint.flow.queue_machine import Kind, QueueMachine, Slip
 from ascendlint.flow.queue_paths import Paths, loops_of
 from ascendlint.flow.queue_severity import is_fatal, may_be_clamped
-from ascendlint.flow.queue_unresolved import unresolved_setup, unresolved_slip
+from ascendlint.flow.queue_unresolved import unresolved_setup, unresolved_slip, unseen_users
 from ascendlint.flow.queues import Queue, Queues
 from ascendlint.flow.reaching import MAX_STEPS_TO_CLEAR, is_reached
 from ascendlint.flow.roots import Root
@@ -46,7 +46,9 @@ def queue_faults(queues: Queues, has_entry: bool) -> Iterator[Fault | Skip]:
     for queue in judged:
         for found in _Judge(queues, queue, outline, has_entry).verdicts():
             if isinstance(found, Fault) and found.is_fatal and found.is_unavoidable:
-                yield replace(found, is_fatal=is_fatal(root, queue, found.kind, found.site))
+                is_grave = is_fatal(root, queue, found.kind, found.site)
+                users = unseen_users(root, queue) if is_grave else ()
+                yield replace(found, is_fatal=is_grave, unresolved=(*found.unresolved, *users))
             else:
                 yield found
 

@@ -43,7 +43,6 @@ def unresolved_fault(
         yield from root.omissions.bearing_on(step, is_wanted, queue.subject, later=is_leak)
     if queue.calls and not is_queue(queue.subject):
         yield Unresolved(site.place, f"the type of `{queue.name}` is out of sight")
-    yield from _unseen_users(root, queue)
 
 
 def unresolved_setup(root: Root, queue: Queue, first: Call) -> Iterator[Unresolved]:
@@ -102,7 +101,7 @@ def _has_calls_left_out(root: Root, queue: Queue) -> bool:
     return queue.subject.base.name in root.frame.scope.unit.words_left_out(users)
 
 
-def _unseen_users(root: Root, queue: Queue) -> Iterator[Unresolved]:
+def unseen_users(root: Root, queue: Queue) -> Iterator[Unresolved]:
     """The methods that work on the queue, though no call that was followed leads to them."""
     member, unit = queue.subject.base, root.frame.scope.unit
     for function in unit.functions if member.parent and root.is_entry else ():

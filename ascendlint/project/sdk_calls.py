@@ -3,6 +3,9 @@
 import re
 from functools import cache
 
+SDK_NAMESPACES = ("AscendC", "MicroAPI", "Reg", "Simt", "std")
+SDK_METHODS = ("Init", "End")  # as functions, these names are a kernel's own
+
 # The documented functions and methods that are called for their effect.
 _PROCEDURES = """
     Abs AbsSub Acos Acosh Add AddC AddDeqRelu AddRelu AddReluCast Adds AllocTensor And Ands
