@@ -255,3 +255,9 @@ def test_buffers_of_specialisations_that_were_not_chosen_are_not_added_up(lint):
     report = lint(code, "--select", "buffer-capacity")
     assert report["findings"] == []
     assert "which definition of `Slab`" in report["skipped"][0]["reason"]
+
+
+def test_a_macro_that_the_build_chooses_is_no_guess(check):
+    choice = "#ifdef DTYPE_BIAS\n#define STAGED 1\n#else\n#define STAGED 0\n#endif"
+    declarations = f"{choice}\ntemplate <int ON> void Do(State& s) {{ if (ON > 0) {{ $runs }} }}"
+    assert check(DUTIES[2], declarations, "Do<STAGED>(s);", DUTIES[2].call) == (["warning"], [])

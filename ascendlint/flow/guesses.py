@@ -7,6 +7,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from ascendlint.finding import Unresolved
+from ascendlint.flow.frame import Run
 from ascendlint.flow.graph import Step, Store, Test, Turn
 from ascendlint.flow.guards import reads_own_array, side_that_idles
 from ascendlint.flow.objects import Object
@@ -24,9 +25,12 @@ Met = tuple[bool, ...]  # for each of some steps, whether a path leads to it
 
 
 class Guesses:
-    def __init__(self, steps: Slice, end: Step, trace: Trace, is_generic: bool) -> None:
-        """In a root that `is_generic`, an open template parameter takes several values."""
-        self._steps, self._end, self._trace, self._is_generic = steps, end, trace, is_generic
+    def __init__(self, run: Run, steps: Slice, trace: Trace) -> None:
+        self._steps, self._end, self._trace = steps, run.graph.tail, trace
+        self._is_macro = run.context.unit.preprocessed.may_define
+        # Below an entry that is no template, an open template parameter was only not deduced.
+        entries = [each for each in run.inlined if each.is_entry]
+        self._is_generic = not entries or any("template" in each.head for each in entries)
 
     def at(self, test: Test, side: int) -> Unresolved | None:
         """Why no run may leave a test by this side."""
@@ -111,7 +115,8 @@ class Guesses:
             return False
         if not term.operands:
             is_open = "<" in term.symbol or term.symbol.startswith("sizeof")
-            return not (is_open and self._is_generic)
+            # A macro that is left over has a value for each of several open `#if` arms.
+            return not (is_open and self._is_generic) and not self._is_macro(term.symbol)
         unknown = [each for each in term.operands if not isinstance(each, int)]
         return bool(unknown) and all(map(self._is_unknown_constant, unknown))
 

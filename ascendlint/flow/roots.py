@@ -52,9 +52,7 @@ class Root(msgspec.Struct, dict=True):
 
     @cached_property
     def guesses(self) -> Guesses:
-        heads = (each.head for each in self.frame.run.inlined if each.is_entry)
-        is_generic = not self.is_entry or any("template" in head for head in heads)
-        return Guesses(self.steps, self.frame.graph.tail, self.trace, is_generic)
+        return Guesses(self.frame.run, self.steps, self.trace)
 
     @cached_property
     def outline(self) -> Slice:
