@@ -33,8 +33,8 @@ overloads, a finding is a warning at most. If that may make the code right, it i
 
 Only constant lengths count, with `sizeof(DTYPE_X)` taken from the `DataType` lists of the host. So
 the sum is a lower bound: lengths from the tiling data, Matmul's own buffers and the scratch space
-of the high-level APIs come on top. The buffers inside a pool are not added up. The rule does not see a
-host that keeps one chip away from a tiling key.
+of the high-level APIs come on top. The buffers inside a pool are not added up. A tiling key counts
+if the host may set it for any of the chips that compile the same code.
 
 ## Bad
 
@@ -67,7 +67,7 @@ __global__ __aicore__ void scale(GM_ADDR x, GM_ADDR y)
 ```
 """  # noqa: E501
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -79,7 +79,7 @@ from ascendlint.flow.constants import Constants
 from ascendlint.flow.omissions import any_word
 from ascendlint.flow.resources import PIPE_RESETS, resource_roots
 from ascendlint.flow.roots import Root
-from ascendlint.keys.host_keys import host_keys
+from ascendlint.keys.host_keys import host_keys, settable_keys
 from ascendlint.project import Operator
 from ascendlint.project.bodies import Unreadable
 from ascendlint.project.chips import A2, CHIPS, Chip
@@ -150,7 +150,7 @@ def _judge(operator: Operator, unit: Unit, root: Root) -> Iterator[Finding | Ski
                 yield found
                 continue
             finding, last = found
-            if not _is_launched(operator, unit, typed, last):
+            if not _is_launched(operator, unit, chips, typed, last):
                 message = f"{finding.message}, though the host sets no tiling key that leads here"
                 finding = replace(finding, severity=Severity.INFO, message=message)
             yield finding
@@ -165,11 +165,17 @@ def _builds(operator: Operator, unit: Unit, chips: Sequence[Chip]) -> list[DataT
     return list(map(dict, dict.fromkeys(distinct)))
 
 
-def _is_launched(operator: Operator, unit: Unit, constants: Constants, claim: Claim) -> bool:
-    keys = {each.key for each in host_keys(operator, unit.root)}
-    if not 0 < len(keys) <= _MAX_KEYS:
-        return True
-    return any(key is None or constants.reaches(claim.call, key) for key in keys)
+def _is_launched(
+    operator: Operator, unit: Unit, chips: Sequence[Chip], constants: Constants, claim: Claim
+) -> bool:
+    """By the keys that the host names, and then by the dearer search for those that it can set."""
+
+    def leads_there(keys: Collection[int | None]) -> bool:
+        is_unknown = not 0 < len(keys) <= _MAX_KEYS
+        return is_unknown or any(key is None or constants.reaches(claim.call, key) for key in keys)
+
+    named = {each.key for each in host_keys(operator, unit.root)}
+    return leads_there(named) and leads_there(settable_keys(operator, unit.root, chips) or ())
 
 
 def _largest(chips: Sequence[Chip], memory: str) -> Chip:
