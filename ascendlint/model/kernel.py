@@ -101,8 +101,7 @@ def _search(
     total = Outcome()
     for guide in _guides(operator, place, watch):
         for root in _roots(guide):
-            has_host = bool(operator.host_files or operator.launches(guide.unit.root))
-            evidence = None if only_reach else Evidence(has_host)
+            evidence = None if only_reach else Evidence(_has_host(operator, guide.unit.root))
             run_with = partial(_run, guide, root, only_reach)
             outcome = search(run_with, is_hit, budget, fixed, evidence)
             if outcome.hit:
@@ -111,6 +110,12 @@ def _search(
             total.gap = total.gap or outcome.gap
             total.sample = total.sample or outcome.sample
     return total if budget.runs else Outcome(gap="no kernel that holds this code is in sight")
+
+
+def _has_host(operator: Operator, kernel: str) -> bool:
+    """Whether code that launches a kernel is in sight. A tiling struct alone rules nothing out."""
+    files = map(operator.project.file, operator.host_files)
+    return any(file.functions for file in files) or bool(operator.launches(kernel))
 
 
 def _guides(operator: Operator, place: Place, watch: Watch) -> Iterator[Guide]:
