@@ -139,12 +139,14 @@ def _unbuilt(operator: Operator, paths: list[str]) -> Iterator[Finding | Skip]:
     by_place: dict[tuple[int, Place], list[Unbuilt]] = {}
     for each in credible_unbuilt_keys(operator, paths):
         by_place.setdefault((_rank(each), each.place), []).append(each)
-    reported: set[int] = set()
+    reported, hidden_by = set[int](), set[Unresolved]()
     for (rank, place), group in sorted(by_place.items(), key=lambda item: item[0][0]):
         keys = {each.key.key or 0 for each in group}
-        if not rank or not keys <= reported:
+        cause = {guess for guess in group[0].unresolved if guess.hides_code}
+        if not rank or (not keys <= reported and hidden_by.isdisjoint(cause)):
             yield _finding(place, group, keys)
         reported |= keys
+        hidden_by |= cause
 
 
 def _unknown(operator: Operator, paths: list[str]) -> Iterator[Skip]:

@@ -22,6 +22,10 @@ SUCCESS, FAILURE = UINT(0), UINT(-1)
 
 _STATUS = re.compile(r"GRAPH_(?:(SUCCESS)|FAILED|PARAM_\w+|NOT_\w+|NODE_\w+)")
 _ACCESSOR = re.compile(r"[gs]et_(\w+)")
+_OF_THE_BUILD = {  # the words by which a function can itself ask for a type or a chip
+    *("GetDataType", "SocVersion", "NpuArch", "IsRegbaseSocVersion"),
+    *("GetPlatformRes", "GetPlatformResWithLock"),
+}
 
 Local = n.Declare | Variable
 
@@ -33,6 +37,7 @@ class Code:
         unit = program.unit(function)
         self.function, self.body = function, unit.body(function)
         self.scope = Scope.of_body(unit, function)
+        self.names_build = not _OF_THE_BUILD.isdisjoint(program.words(function))
         nodes = list(n.walk(self.body.block))
         declared: list[Local] = [node for node in nodes if isinstance(node, n.Declare)]
         self.names: dict[Local, str] = {

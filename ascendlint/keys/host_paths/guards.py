@@ -51,6 +51,8 @@ class Guards:
 
     def split(self, guard: Guard) -> tuple[int, int]:
         """The builds in which it surely holds, and surely fails."""
+        if not self._stores.is_deep and not guard.frame.code.names_build:
+            return 0, 0
         found = self._by_build(guard, lambda reader: reader.holds(*guard[:4]))
         return found.get(True, 0), found.get(False, 0)
 

@@ -26,7 +26,7 @@ class _Store(NamedTuple):
 class Stores:
     def __init__(self, program: Program, is_deep: bool) -> None:
         """`is_deep` also reads other functions than the one that is asked about."""
-        self._program, self._is_deep = program, is_deep
+        self._program, self.is_deep = program, is_deep
         self._stores: dict[Code, dict[Local | str, list[_Store]]] = {}
         self._sources: dict[tuple[Frame, n.Node], list[Source]] = {}
         self._members: dict[str, list[Source]] = {}
@@ -59,7 +59,7 @@ class Stores:
 
     def callee(self, frame: Frame, call: n.Call) -> Frame | None:
         if (frame, call) not in self._callees:
-            targets = frame.targets(call) if self._is_deep else []
+            targets = frame.targets(call) if self.is_deep else []
             callee = Frame.of(self._program, targets[0]) if len(targets) == 1 else None
             if callee:
                 callee.caller = frame, call
@@ -79,7 +79,7 @@ class Stores:
         return self._of_stores(frame, later) if is_in_time and (is_blank or is_sure) else []
 
     def _of_member(self, frame: Frame, name: str, before: int) -> list[Source]:
-        if not self._is_deep or any(s.node.start > before for s in self._in(frame).get(name, ())):
+        if not self.is_deep or any(s.node.start > before for s in self._in(frame).get(name, ())):
             return []
         if name not in self._members:
             self._members[name] = self._stored_anywhere(name)
