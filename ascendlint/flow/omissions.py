@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ascendlint.closure import closure
 from ascendlint.finding import Skip, Unresolved
-from ascendlint.flow import gaps
+from ascendlint.flow import unseen_code
 from ascendlint.flow.frame import Run
 from ascendlint.flow.graph import Call, Clobber, Gap, Step, Test
 from ascendlint.flow.objects import Object
@@ -35,7 +35,7 @@ def unit_skips(unit: Unit, is_wanted: Wanted) -> Iterator[Skip]:
 
 def _wanted_outside(unit: Unit, is_wanted: Wanted) -> Iterator[Gap]:
     """By their own words: a macro's are too general to tell which functions it calls."""
-    return (gap for gap in gaps.unit_gaps(unit) if gap.words and is_wanted(gap.words))
+    return (gap for gap in unseen_code.unit_gaps(unit) if gap.words and is_wanted(gap.words))
 
 
 class Omissions:
@@ -82,7 +82,7 @@ class Omissions:
         if root in reached or root.is_operator:
             for each in reached:
                 if each not in self._run.inlined and is_wanted(unit.words(each)):
-                    yield gaps.hiding(
+                    yield unseen_code.hiding(
                         unit.place(each), f"the call of `{root.name}` is not followed"
                     )
 
@@ -105,7 +105,10 @@ class Omissions:
         unit, run = self._unit, self._run
         in_use = {"", *(definition.name for definition in run.context.constructed)}
         return [
-            Gap(gaps.hiding(unit.place(each), f"`{each.name}` is not followed"), unit.words(each))
+            Gap(
+                unseen_code.hiding(unit.place(each), f"`{each.name}` is not followed"),
+                unit.words(each),
+            )
             for each in unit.functions
             if each.is_operator and each.class_name in in_use and each not in run.inlined
         ]
@@ -147,9 +150,9 @@ def _unseen_in(unit: Unit, function: Function) -> Iterator[tuple[Gap, set[str]]]
     with suppress(Unreadable):
         body = unit.body(function)
         for node in n.walk(body.block):
-            if isinstance(node, n.Evaluate) and not gaps.is_spelled_as_sdk(node.expression):
-                name = gaps.procedure_of(node.expression)
-                if name and (gap := gaps.unseen_procedure(unit, name, body.place(node))):
+            if isinstance(node, n.Evaluate) and not unseen_code.is_spelled_as_sdk(node.expression):
+                name = unseen_code.procedure_of(node.expression)
+                if name and (gap := unseen_code.unseen_procedure(unit, name, body.place(node))):
                     yield gap, words_of(body.text(node).replace("this->", ""))
 
 
