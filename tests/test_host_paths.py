@@ -153,6 +153,9 @@ def test_a_condition(told, test, expected):
         ("std::map<int, int> k = {{ge::DT_FLOAT, 1}, {ge::DT_BF16, 2}}; SET(k[type]);", SILENT),
         ("std::map<int, int> k = {{ge::DT_FLOAT, 1}, {ge::DT_INT8, 2}}; SET(k.at(type));", ERROR),
         ("auto on = context->GetAttrs()->GetBool(0); bool is = *on; SET(is ? 1 : 2);", ERROR),
+        ("int w = 2; if (type == ge::DT_DOUBLE) { w = 8; } SET(w > 4 ? 2 : 1);", SILENT),
+        ("auto is = [&]() { return type == ge::DT_BF16; }; SET(is() ? 2 : 1);", SKIPPED),
+        ("int key = 2; int *to = &key; *to = 1; SET(key);", SKIPPED),
         ("const int keys[] = {1, 2}; int row = 0; SET(keys[row]);", SILENT),
         (
             'if (type == ge::DT_INT8) { return GRAPH_FAILED; } SET(soc == "Ascend310P" ? 2 : 1);',
@@ -238,6 +241,9 @@ public:
             "Seen seen; seen.old = Of(context)->old; SET(seen.old ? 2 : 1);",
             SILENT,
         ),
+        ("static bool fast = false;", "SET(fast ? 2 : 1);", SILENT),
+        ("static bool fast = false;", "Read(fast); SET(fast ? 2 : 1);", WARNING),
+        ("template <bool B> int Key() { return B ? 2 : 1; }", "SET(Key<false>());", SKIPPED),
         (TILER % 8, "Tiler t; t.Read(context); SET(t.Key());", SILENT),
         (TILER % 2, "Tiler t; t.Read(context); SET(t.Key());", ERROR),
         (

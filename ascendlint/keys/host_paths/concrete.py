@@ -144,6 +144,10 @@ class Reader:
             )
         if not local and (text := frame.program.constant_text(name)):
             return text_of(text) if text.startswith('"') else sdk_constant(text.rpartition(":")[2])
+        is_own = isinstance(node, n.Name) and not local  # a global, or a member of `this`
+        first = frame.program.initial(name, frame.inside) if is_own else None
+        if first and self._stores.is_never_stored(name):
+            return first[0]
         values = {self.value(*source) for source in self._stores.sources(frame, node)}
         return self._converted(frame, values.pop(), type) if len(values) == 1 else None
 

@@ -13,6 +13,7 @@ from ascendlint.keys.host_paths.tables import Cell, looked_up
 from ascendlint.syntax import integers
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.integers import BOOL, COMPARISONS, LONG, ULONG
+from ascendlint.syntax.text import words
 
 MAX_STEPS = 60_000  # for all the rounds from one tiling function
 
@@ -230,10 +231,9 @@ class Evaluator(ABC):
     ) -> Verdicts:
         if _constant(frame, left) is not None:
             left, symbol, right = right, _MIRRORED.get(symbol, symbol), left
-        is_number = isinstance(_constant(frame, right), int)
-        for first, between in self.value(
-            frame, left, state, need and is_number and symbol in _EQUAL
-        ):
+        is_choice = symbol in _EQUAL or frame.code.locals.get(left) in frame.code.choices
+        is_followed = need and is_choice and isinstance(_constant(frame, right), int)
+        for first, between in self.value(frame, left, state, is_followed):
             for second, after in self.value(frame, right, between, False):
                 if first.number and second.number:
                     yield integers.binary(symbol, first.number, second.number) == BOOL(1), after
@@ -253,8 +253,8 @@ def _either_way(
 ) -> Verdicts:
     frame, symbol = guard.frame, guard.symbol
     quantity, bound = frame.quantity(left), _constant(frame, right)
-    if decides and _ABOUT_CHIPS.search(f"{quantity} {frame.quantity(right)}"):
-        reason = "a test that seems to be of the chip is not understood"
+    if decides and (what := _hidden(frame, left, right)):
+        reason = f"a test of {what} is not understood"
         state = state.guessing(Unresolved(guard.place, reason, hides_code=True))
     value = bound
     if value is None or (isinstance(value, str) and symbol not in _EQUAL):
@@ -265,6 +265,19 @@ def _either_way(
         if known and (bound is None or _is_possible(frame, left, known.facts[quantity])):
             known = known.passing(guard._replace(symbol=outcome))
             yield holds, known.doubted() if _is_end(right) and outcome == "==" else known
+
+
+def _hidden(frame: Frame, *sides: n.Expression) -> str | None:
+    """What a test reads, if that often leaves it only one way to go."""
+    if any(_ABOUT_CHIPS.search(frame.quantity(side)) for side in sides):
+        return "what seems to be the chip"
+    code = frame.code
+    for side in sides:
+        if isinstance(side, n.Call) and side.callee in code.locals:
+            return "a lambda's result"
+        if any(code.scope.binding(word)[0] for word in words(code.body.text(side))):
+            return "a template argument"
+    return None
 
 
 def _constant(frame: Frame, node: n.Expression) -> Constant | None:

@@ -61,6 +61,23 @@ class Code:
         self.confused = {
             name for name, count in Counter(m for m, _ in members).items() if count > 1
         }
+        stores = [node for node in nodes if isinstance(node, n.Assign | n.Declare)]
+        self.confused.update(self._pointed_at(stores))
+        # A local that only ever gets constants is cheap to follow, whatever it is compared with.
+        varying = {
+            self.locals.get(each.target) if isinstance(each, n.Assign) else each
+            for each in stores
+            if each.value and not isinstance(each.value, n.Literal | n.Name)
+        }
+        self.choices = self.assigned.intersection(declared) - varying
+
+    def _pointed_at(self, stores: list[n.Assign | n.Declare]) -> Iterator[str]:
+        """The variables whose address is kept, and which may be changed through it."""
+        for store in stores:
+            match store.value:
+                case n.Unary(operator="&", operand=n.Name() | n.Member() as kept):
+                    local = self.locals.get(kept)
+                    yield self.names[local] if local else kept.name.last.name
 
     def _bind(self, node: n.Node, seen: dict[str, Local]) -> None:
         if isinstance(node, n.Name) and node.plain in seen:

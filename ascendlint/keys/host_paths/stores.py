@@ -45,6 +45,20 @@ class Stores:
     def is_assigned(self, frame: Frame, local: Local) -> bool:
         return local in self._in(frame)
 
+    def is_never_stored(self, name: str) -> bool:
+        """Of a member or a global. Being handed to unseen code counts as a store."""
+        if not self.is_deep:
+            return False
+        frames = self._mentioning(name)
+        return not any(
+            not each or name in self._in(each) or _hands_on(each, name) for each in frames
+        )
+
+    def _mentioning(self, name: str) -> Iterator[Frame | None]:
+        program = self._program
+        for function in program.mentioning({name, f"set_{name}"}):
+            yield Frame.of(program, Target(function, program.class_of(function)))
+
     def is_product_of_dimensions(self, frame: Frame, local: Local) -> bool:
         """`total = 1`, and then `total *= shape.GetDim(i)`."""
         match self._in(frame).get(local):
@@ -87,8 +101,7 @@ class Stores:
 
     def _stored_anywhere(self, name: str) -> list[Source]:
         program, found, is_sure = self._program, list[Source](), False
-        for function in program.mentioning({name, f"set_{name}"}):
-            frame = Frame.of(program, Target(function, program.class_of(function)))
+        for frame in self._mentioning(name):
             if not frame:
                 return []
             if stores := self._in(frame).get(name):
@@ -160,6 +173,12 @@ def _passed(frame: Frame, parameter: Local) -> list[Source]:
     caller, call = frame.caller
     position = frame.code.function.parameters.index(parameter)
     return [Source(caller, each) for each in call.arguments[position:][:1]]
+
+
+def _hands_on(frame: Frame, name: str) -> bool:
+    calls = (each for each in n.walk(frame.code.body.block) if isinstance(each, n.Call))
+    arguments = (each for call in calls if not call.name.isupper() for each in call.arguments)
+    return name in frame.code.confused or name in map(frame.variable, arguments)
 
 
 def _may_be_filled(frame: Frame, argument: n.Expression) -> bool:
