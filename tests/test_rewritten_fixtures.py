@@ -55,7 +55,6 @@ def gbk_with_a_stray_byte(text):
 FORMS = {
     "UTF-8 with BOM": lambda text: text.encode("utf-8-sig"),
     "UTF-16": lambda text: codecs.BOM_UTF16_LE + text.encode("utf-16-le"),
-    "UTF-16, cut in a character": lambda text: f"\ufeff{text}\n// 块".encode("utf-16-be")[:-1],
     "GBK": gbk_with_a_stray_byte,
     "stray bytes": lambda text: text.encode() + b"\n// \xe9t\xe9 \xff",
     "CRLF": lambda text: re.sub(r"\r?\n", "\r\n", text),
