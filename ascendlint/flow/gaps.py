@@ -140,10 +140,10 @@ def leave_out_lifetime(frame: Frame, made: Object, type: Type, node: n.Node) -> 
     """For a constructor or destructor that is out of sight."""
     unit = frame.scope.unit
     if type.definition:
-        is_unseen = not undefined_methods(unit).isdisjoint((type.name, f"~{type.name}"))
+        lacks_code = not undefined_methods(unit).isdisjoint((type.name, f"~{type.name}"))
     else:
-        is_unseen = is_unseen(type) and lacks_header(unit)
-    if is_unseen and not type.is_indirect and (site := frame.site(node)):
+        lacks_code = is_unseen(type) and lacks_header(unit)
+    if lacks_code and not type.is_indirect and (site := frame.site(node)):
         unresolved = hiding(site.place, f"the code of the class `{type.name}` is out of sight")
         # A class in sight may keep references. Another has lost the objects that it was given.
         frame.graph.add(Gap(unresolved, is_call=not type.definition, receiver=made, lasts=True))
