@@ -19,7 +19,7 @@ of `ASCENDC_TPL_SEL` packs to.
 | warning | The kernel names no key, and the host sets one other than 0. |
 | warning | A declared key has no arm. |
 | skipped | The key is not known, and the kernel has keys to compare it with. |
-| skipped | A test of the chip, of a lambda or of a template argument is not understood. |
+| skipped | A test of the chip, a template argument or a type in a lambda is not understood. |
 | skipped | The path needs one of several overloads, or a function whose call is not followed. |
 | skipped | No input is found that passes all the tests on the path. |
 | silent | Any other sum: its terms are each built, and may exclude each other. |

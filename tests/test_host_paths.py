@@ -156,6 +156,7 @@ def test_a_condition(told, test, expected):
         ("int w = 2; if (type == ge::DT_DOUBLE) { w = 8; } SET(w > 4 ? 2 : 1);", SILENT),
         ("auto is = [&]() { return type == ge::DT_BF16; }; SET(is() ? 2 : 1);", SKIPPED),
         ("int key = 2; int *to = &key; *to = 1; SET(key);", SKIPPED),
+        ("auto is = [&]() { return n > 4; }; SET(is() ? 2 : 1);", WARNING),
         ("const int keys[] = {1, 2}; int row = 0; SET(keys[row]);", SILENT),
         (
             'if (type == ge::DT_INT8) { return GRAPH_FAILED; } SET(soc == "Ascend310P" ? 2 : 1);',

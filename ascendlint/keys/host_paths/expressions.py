@@ -273,8 +273,11 @@ def _hidden(frame: Frame, *sides: n.Expression) -> str | None:
         return "what seems to be the chip"
     code = frame.code
     for side in sides:
-        if isinstance(side, n.Call) and side.callee in code.locals:
-            return "a lambda's result"
+        match code.locals.get(side.callee) if isinstance(side, n.Call) else None:
+            case n.Declare(value=n.Lambda() as function):
+                text = code.body.text(function)
+                if "DT_" in text or _ABOUT_CHIPS.search(text):
+                    return "a type or a chip in a lambda"
         if any(code.scope.binding(word)[0] for word in words(code.body.text(side))):
             return "a template argument"
     return None
