@@ -68,6 +68,7 @@ def _construct_as(
         calls.lose_all(frame, arguments, node)
         return
     frame.run.context.constructed.add(type.definition)
+    frame.run.constructed.add(type.definition)
     if type.definition in frame.run.active:
         return
     frame.run.count((type.definition, made.name), type.name)

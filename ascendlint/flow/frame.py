@@ -85,6 +85,7 @@ class Run(msgspec.Struct):
     calls: dict[object, Activation] = {}
     active: list[object] = []  # lambdas and classes being entered
     results_end_loop: bool = False  # whether a call's result may be what ends the innermost loop
+    constructed: set[Class] = set()
     inlined: set[Function] = set()
     closures: dict[Gap, Closure] = {}  # each lambda, by the gap that it may leave
     defaults: dict[Object, Term] = {}  # of the root's own parameters

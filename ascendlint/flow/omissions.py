@@ -103,14 +103,16 @@ class Omissions:
     def _operators(self) -> list[Gap]:
         """An operator is called without its name, so a call of it may be anywhere."""
         unit, run = self._unit, self._run
-        in_use = {"", *(definition.name for definition in run.context.constructed)}
+        classes = {*run.constructed, *filter(None, (each.owner for each in run.inlined))}
+        in_use = {*classes, "", *(each.name for each in classes)}
         return [
             Gap(
                 unseen_code.hiding(unit.place(each), f"`{each.name}` is not followed"),
                 unit.words(each),
             )
             for each in unit.functions
-            if each.is_operator and each.class_name in in_use and each not in run.inlined
+            if each.is_operator and (each.owner or each.class_name) in in_use
+            if each not in run.inlined
         ]
 
     def _words_of(self, gap: Gap) -> frozenset[str]:
