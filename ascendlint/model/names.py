@@ -25,7 +25,7 @@ from ascendlint.project.scope import Bound, Found, Scope, Type
 from ascendlint.project.sdk_constants import SDK_CONSTANTS
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Variable
-from ascendlint.syntax.integers import BOOL, INT, UINT, ULONG, IntegerType, promoted
+from ascendlint.syntax.integers import BOOL, INT, LIMITS, UINT, ULONG
 from ascendlint.syntax.lower import parse_expression
 
 KEY = "TILING_KEY_VAR"
@@ -38,11 +38,7 @@ _ENUMERATOR = re.compile(r"DT_\w+|FORMAT_(?:N[DZ]|FRACTAL\w*|[NCDHW01]{3,})|PIPE
 _SDK_CONSTANTS = {"AIV": INT(0), "AIC": INT(1)}
 _SDK_CONSTANTS |= {name: INT(value) for name, value in SDK_CONSTANTS.items()}
 _SDK_CONSTANTS |= {f"EVENT_ID{id}": UINT(id) for id in range(8)}
-_SDK_CONSTANTS |= {  # those of the narrow types are `int`s
-    f"{prefix}{bits}_MAX": promoted(IntegerType(bits, signed))((1 << (bits - signed)) - 1)
-    for prefix, signed in (("INT", True), ("UINT", False))
-    for bits in (8, 16, 32, 64)
-}
+_SDK_CONSTANTS |= LIMITS
 
 
 def named(frame: Frame, name: n.Name) -> Value:

@@ -10,7 +10,7 @@ from ascendlint.project.meanings import Bound
 from ascendlint.project.type_names import is_base_of, same_type
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Function, Variable
-from ascendlint.syntax.integers import BOOL, ULONG, Integer
+from ascendlint.syntax.integers import BOOL, LIMITS, ULONG, Integer
 from ascendlint.syntax.names import Segment
 
 if TYPE_CHECKING:
@@ -41,6 +41,8 @@ def _named_value(scope: Scope, segments: Sequence[Segment]) -> Integer | None:
     is_bound, bound = scope.binding(last.name)
     if is_bound and not qualifier:
         return bound.scope.constant(bound.text) if bound else None
+    if last.name in LIMITS and not scope.lookup(segments):
+        return LIMITS[last.name]
     trait = qualifier[-1] if qualifier and last.name == "value" else last
     if trait.name in _TRAITS and len(trait.arguments or ()) == 2:
         holds = _TRAITS[trait.name](*scope.arguments_of(trait))

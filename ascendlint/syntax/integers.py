@@ -125,3 +125,18 @@ def binary(symbol: str, left: Integer, right: Integer) -> Integer | None:
         quotient = abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
         return type(quotient if symbol == "/" else a - quotient * b)
     return None
+
+
+def _limits() -> dict[str, Integer]:
+    types = {name[:-2].upper(): type for name, type in _NAMED.items() if name.endswith("_t")}
+    types |= {"INT": INT, "UINT": UINT, "LONG": LONG, "ULONG": ULONG}
+    types |= {"LLONG": LONG, "ULLONG": ULONG}
+    limits = {}
+    for name, type in types.items():
+        limits[f"{name}_MAX"] = promoted(type)((1 << (type.bits - type.signed)) - 1)
+        if type.signed:
+            limits[f"{name}_MIN"] = promoted(type)(-1 << (type.bits - 1))
+    return limits
+
+
+LIMITS = _limits()  # the standard macros, such as `INT32_MAX`
