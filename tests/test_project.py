@@ -82,6 +82,14 @@ def test_includers_are_found_by_the_whole_file_name(project, monkeypatch, search
     assert relative(found, includers) == ["a.cpp", "d.cpp", "e.cpp"]
 
 
+def test_only_a_kernel_includes_another_by_its_installed_path(project):
+    found = project({"log/op_kernel/log.h": ""})
+    header = at(found, "log/op_kernel/log.h")
+    assert found.includes.resolve(at(found, "add/op_kernel/add.cpp"), "log/log.h") == header
+    assert found.includes.resolve(at(found, "add/op_host/add.cpp"), "log/log.h") is None
+    assert found.includes.resolve(at(found, "add/op_host/add.cpp"), "log.h") == header
+
+
 def test_a_search_folder_settles_a_tie(project, tmp_path):
     found = project({"one/twin.h": "", "two/twin.h": ""}, include_dirs=(str(tmp_path / "two"),))
     assert found.includes.resolve(at(found, "a.cpp"), "twin.h") == at(found, "two/twin.h")

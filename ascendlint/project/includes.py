@@ -100,6 +100,9 @@ class Includes:
             if not sdk.HEADER.match(spelling) and (found := self._in_folder(folder, spelling)):
                 return found
         candidates = self._ending_in(spelling)
+        if candidates and KERNEL not in spelling and KERNEL not in includer:
+            depth = len(_significant(spelling.split("/")))  # only kernels are installed
+            candidates = [p for p in candidates if KERNEL not in p.split(os.sep)[-depth:]]
         return self._nearest(includer, candidates) if candidates else None
 
     def _in_folder(self, folder: str, spelling: str) -> str | None:
