@@ -88,6 +88,7 @@ class Finding(msgspec.Struct, frozen=True):
     fix: Fix | None = None
     replay: Replay | None = None
     unresolved: tuple[Unresolved, ...] = ()
+    cause: str = ""  # the same in another rule's finding, if that sees this fault from its side
 
     @property
     def verdict(self) -> Verdict | None:
@@ -145,7 +146,10 @@ class Rule(msgspec.Struct, frozen=True):
         symbol: str,
         fix: Fix | None = None,
         unresolved: Iterable[Unresolved] = (),
+        cause: str = "",
     ) -> Finding:
         """`severity` is what the fault would have if nothing on its path were `unresolved`."""
-        found = Finding(self.name, severity, place, message, tuple(notes), help, symbol, fix)
+        found = Finding(
+            self.name, severity, place, message, tuple(notes), help, symbol, fix, cause=cause
+        )
         return found.crossing(unresolved)

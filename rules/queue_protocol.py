@@ -80,7 +80,7 @@ from ascendlint.flow.queue_machine import Kind
 from ascendlint.flow.queue_setup import tightest_chip
 from ascendlint.project import Operator
 from ascendlint.project.chips import A2, Chip
-from ascendlint.rules._queues import buffers_of, faults, story
+from ascendlint.rules._queues import buffers_of, cause_of, faults, story
 
 RULE = Rule("queue-protocol")
 
@@ -197,4 +197,5 @@ def _finding(fault: Fault, chip: Chip) -> Finding:
         help=wording.help.format_map(words),
         symbol=fault.site.symbol(f"{queue.name} {fault.kind.name.lower()}"),
         unresolved=fault.unresolved,
+        cause=cause_of(fault),
     )

@@ -74,7 +74,7 @@ from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.flow.queue_faults import Fault
 from ascendlint.flow.queue_machine import Kind
 from ascendlint.project import Operator
-from ascendlint.rules._queues import buffers_of, faults, story
+from ascendlint.rules._queues import buffers_of, cause_of, faults, story
 
 RULE = Rule("queue-tensor-leak")
 
@@ -120,4 +120,5 @@ def _finding(leak: Fault, *others: Fault) -> Finding:
         help=f"pass the tensor to {mend} after its last use, on every path",
         symbol=leak.site.symbol(f"{name}.{call}"),
         unresolved=leak.unresolved,
+        cause=cause_of(leak),
     )

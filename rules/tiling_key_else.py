@@ -74,7 +74,7 @@ from ascendlint.keys.dispatch import Dispatch, key_tests
 from ascendlint.keys.host_keys import Certainty
 from ascendlint.project import Operator
 from ascendlint.project.bodies import Body
-from ascendlint.rules._keys import MAX_LISTED, listed
+from ascendlint.rules._keys import MAX_LISTED, listed, unbuilt_cause
 from ascendlint.source import Place
 from ascendlint.syntax import nodes as n
 
@@ -118,6 +118,7 @@ def _unbuilt(operator: Operator, kernel: str) -> list[Unbuilt]:
 
 def _with_launch(dead: Finding, launches: list[Unbuilt]) -> Finding:
     """An `else` that never runs breaks a launch only if the host sets a key that is not built."""
+    dead = replace(dead, cause=unbuilt_cause(launches[0].kernel.path)) if launches else dead
     for each in launches:
         if each.key.certainty is Certainty.SURE and not any(each.unresolved):
             note = Note(each.place, f"the host sets key {each.key.key} here, which is not built")

@@ -106,7 +106,7 @@ from ascendlint.keys.host_keys import Certainty, given_up, host_keys, unknown_ke
 from ascendlint.keys.template_keys import DECLARE
 from ascendlint.keys.template_requests import REQUEST
 from ascendlint.project import Operator
-from ascendlint.rules._keys import MAX_LISTED, listed
+from ascendlint.rules._keys import MAX_LISTED, listed, unbuilt_cause
 from ascendlint.source import Place
 
 RULE = Rule("tiling-key-unhandled", compares_sides=True)
@@ -196,6 +196,7 @@ def _finding(place: Place, group: list[Unbuilt], keys: set[int]) -> Finding:
         help=help,
         symbol=f"unbuilt:{first.key.key}",
         unresolved=first.unresolved,
+        cause=unbuilt_cause(kernel.path),
     )
 
 

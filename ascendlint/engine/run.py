@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ascendlint.engine.analyse import Analysis
 from ascendlint.engine.baseline import compare
+from ascendlint.engine.causes import one_for_each_cause
 from ascendlint.engine.remember import Recollection
 from ascendlint.engine.result import Result
 from ascendlint.engine.suppress import Suppressions
@@ -81,7 +82,7 @@ def _add_project(result: Result, target: Target, analyses: Sequence[Analysis]) -
         result.baseline.add(comparison)
         known = set(map(_identity, comparison.known))
         standing = [finding for finding in standing if _identity(finding) not in known]
-    graded = [_graded(finding, target) for finding in standing]
+    graded = one_for_each_cause([_graded(finding, target) for finding in standing])
     result.findings += graded
     result.blocking |= {_identity(f) for f in graded if f.severity >= target.settings.fail_on}
 

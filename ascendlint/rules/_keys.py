@@ -24,3 +24,8 @@ def listed(keys: Collection[Key]) -> str:
     if len(names) > MAX_LISTED + 1:
         names[MAX_LISTED:] = [f"{len(names) - MAX_LISTED} more"]
     return f"keys {', '.join(names[:-1])} and {names[-1]}" if names[1:] else f"key {names[0]}"
+
+
+def unbuilt_cause(kernel: str) -> str:
+    """An `else` that never runs, and the host's key that it was meant for, are one fault."""
+    return f"key not built: {kernel}"

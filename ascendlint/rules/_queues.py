@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from ascendlint.finding import Note, Skip
 from ascendlint.flow.detours import turn_notes
 from ascendlint.flow.queue_faults import Fault, queue_faults
+from ascendlint.flow.queue_machine import Kind
 from ascendlint.flow.queue_setup import bare_scratch, crowded_positions, full_pipes, tightest_chip
 from ascendlint.flow.queue_unresolved import unresolved_fault
 from ascendlint.flow.queues import Queues
@@ -60,6 +61,13 @@ def story(fault: Fault, *events: Note) -> list[Note]:
     notes += turn_notes([fault.turn] if fault.turn else [])
     notes += fault.site.callers
     return list(dict.fromkeys(notes))
+
+
+def cause_of(fault: Fault) -> str:
+    """A missing `EnQue` both loses a tensor and leaves the queue empty."""
+    is_lost = fault.kind is Kind.LEAK and fault.site.callee == "AllocTensor"
+    declared = fault.queue.subject.declared
+    return f"not queued: {declared}" if declared and (is_lost or fault.kind is Kind.EMPTY) else ""
 
 
 def buffers_of(fault: Fault) -> str:
