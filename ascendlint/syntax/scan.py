@@ -9,7 +9,8 @@ from ascendlint.syntax.text import STRING, blank
 MAX_ARMS = 2_000
 MAX_IF_NESTING = 64
 
-_CONTINUATION = re.compile(r"\\[ \t]*(?:\r\n?|\n)")
+# After a byte that did not decode, a backslash is the second half of a GBK character.
+_CONTINUATION = re.compile(r"\\(?<![\udc80-\udcff]\\)[ \t]*(?:\r\n?|\n)")
 _COMMENT_OR_STRING = re.compile(r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|" + STRING)
 _DIRECTIVE = re.compile(r"#[ \t]*(\w*)([^\n]*)")
 _GAP_IN_OPERATOR = re.compile(r"(operator\s*[(\[])(\s+)([)\]])")
