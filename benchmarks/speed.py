@@ -84,7 +84,8 @@ def beside_cppcheck(tree: Path, scratch: Path) -> None:
 def project(tree: Path, root: Path, copies: list[str]) -> Path:
     for name in copies:
         shutil.copytree(tree, root / name, symlinks=True, ignore=shutil.ignore_patterns(".git"))
-    (root / ".git").mkdir()
+    for arguments in ["init"], ["add", "--all", "--force"]:
+        subprocess.run(["git", *arguments], cwd=root, check=True, capture_output=True)
     time.sleep(SETTLING_NANOSECONDS / 1e9)  # the cache does not trust the stamps of newer files
     return root
 
