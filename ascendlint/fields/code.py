@@ -1,5 +1,6 @@
 """One function, with the variable and the class that each expression in it names."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -161,15 +162,15 @@ class Code:
                 definition = owner.definition if owner else None
                 return Type(definition.name, definition, inside=owner) if definition else None
             case n.Cast(type=text) | n.Braces(type=text) if text:
-                return held_type(self.scope, text)
+                return self._held(self.scope, text)
             case n.Call() if expression.name in _MAKERS and expression.template_arguments:
-                return held_type(self.scope, expression.template_arguments[0])
+                return self._held(self.scope, expression.template_arguments[0])
             case n.Call(callee=callee) if not _container(expression):
                 for found in self.declarations(callee):
                     if isinstance(function := found.declaration, Function):
-                        return held_type(found.scope.enter(function, None), function.returns)
+                        return self._held(found.scope.enter(function, None), function.returns)
                     if found.declaration.names_a_type:
-                        return held_type(found.scope, found.declaration.name)
+                        return self._held(found.scope, found.declaration.name)
                 if isinstance(callee, n.Name) and self.structs.of(self.unit, Type(expression.name)):
                     return Type(expression.name)  # a macro struct has no declaration
             case n.Member(owner=whole, name=name):
@@ -181,8 +182,22 @@ class Code:
             case (n.Declare(type=text, value=value), _) if "auto" in text.rstrip("*& ").split():
                 return self.type(value) if value else None
             case (declared, scope):
-                return held_type(scope, declared.type)
+                return self._held(scope, declared.type)
         return None
+
+    def _held(self, scope: Scope, text: str) -> Type | None:
+        """A macro struct has no declaration, yet it hides a namesake in an outer namespace."""
+        type = held_type(scope, text)
+        if not type or not type.definition or not re.search(rf"(?<![:\w]){type.name}\b", text):
+            return type
+        macro, depth = Type(type.name), len(type.definition.namespace)
+        is_hidden = any(
+            each.place.path in self.unit.preprocessed.files
+            and each.namespace == scope.namespace[: len(each.namespace)]
+            and len(each.namespace) > depth
+            for each in self.structs.of(self.unit, macro)
+        )
+        return macro if is_hidden and not type.definition.owner else type
 
     def structs_of(self, expression: n.Expression) -> list[Struct]:
         return self.structs.of(self.unit, self.type(expression))
