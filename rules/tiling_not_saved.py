@@ -19,14 +19,18 @@ never constructed and its setters write through a wild pointer.
 A struct that is built on the framework's buffer, or bound to it by `SetDataPtr`, needs no saving.
 `GetTilingData<T>()` and `Append` set the size themselves, so plain structs need neither call.
 
+An early return counts only if a data type and a chip that the `OpDef` declares can get to it. The
+`default:` of a switch whose cases cover the declared types is not reported, and is listed as
+skipped if those types are out of sight.
+
 ## Limits
 
 The host code must be in sight, with no `...` in it: an operator's host files, or a file that
 registers a tiling function or asks for the framework's buffer. A struct that is passed to code out
 of sight, or comes from there, is taken to be saved there. Saving in a static function or a method
-that nothing calls does not count. Paths are followed within one function only, and the value given
-to `SetDataSize` is not checked. If code out of sight is given the context, a missing size is a
-warning at most, and a tiling function that writes nothing itself is listed as skipped.
+that nothing calls does not count. The filling and the early return must be in one function. The
+value given to `SetDataSize` is not checked. If code out of sight is given the context, a missing
+size is a warning at most, and a tiling function that writes nothing itself is listed as skipped.
 
 ## Bad
 
@@ -69,13 +73,13 @@ IMPL_OP_OPTILING(Add).Tiling(TilingFunc);
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from ascendlint.fields import saving
 from ascendlint.fields.code import Code
 from ascendlint.fields.fetches import may_fetch, used_fetches
-from ascendlint.fields.host import TILING_REGISTRATION, Host, host_mentions, host_of
+from ascendlint.fields.host import TILING_REGISTRATION, Host, host_mentions, host_of, host_roots
 from ascendlint.fields.raw_buffer import (
     RAW,
     context_escapes,
@@ -89,6 +93,8 @@ from ascendlint.fields.raw_buffer import (
 )
 from ascendlint.fields.saving import BIND, SAVE, SIZE, SIZERS, Site
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
+from ascendlint.keys.host_paths.arrivals import Goal, guesses_to
+from ascendlint.keys.host_paths.program import Program
 from ascendlint.layout import Struct
 from ascendlint.layout.registrations import sent_structs
 from ascendlint.project import Operator
@@ -119,7 +125,9 @@ def _lost(operator: Operator) -> Iterator[Finding | Skip]:
         return
     sites = saving.saves(host)
     for code in dict.fromkeys(site.code for site in sites):
-        for exit in dict.fromkeys(saving.unsaved_returns(host, code)):
+        for exit, calls in dict(saving.unsaved_returns(host, code)).items():
+            if (guesses := _guesses_to(operator, code, exit, calls)) is None:
+                continue
             save = next(site.call for site in sites if site.code is code)
             yield RULE.finding(
                 Severity.WARNING,
@@ -128,11 +136,22 @@ def _lost(operator: Operator) -> Iterator[Finding | Skip]:
                 notes=[Note(code.body.place(save), "other paths save it here")],
                 help=f"{_HOW_TO_SAVE}, on every path that succeeds",
                 symbol=f"{code.function.name} returns unsaved",
+                unresolved=guesses,
             )
     if not operator.host_files and not host_mentions(operator, _TILING_FUNCTION):
         return
     absences = list(_absences(operator, host, sites))
     yield from (host.omissions() or absences) if absences else ()
+
+
+def _guesses_to(
+    operator: Operator, code: Code, exit: n.Return, calls: Mapping[n.Call, bool]
+) -> Sequence[Unresolved] | None:
+    """None if no declared type and chip gets there with the struct filled and not saved."""
+    paths = dict.fromkeys([*host_roots(operator), *operator.host_files, code.function.path])
+    marks = {(call.name, code.body.place(call)): fills for call, fills in calls.items()}
+    goal = Goal(code.function, code.body.place(exit), marks)
+    return guesses_to(Program(operator, list(paths)), goal)
 
 
 def _absences(operator: Operator, host: Host, sites: Sequence[Site]) -> Iterator[Finding]:

@@ -102,15 +102,18 @@ def _is_save(node: n.Node) -> bool:
     return isinstance(node, n.Call) and node.name == SAVE
 
 
-def unsaved_returns(host: Host, code: Code) -> Iterator[n.Return]:
-    """Where a function that saves a local struct reports success with it filled and not saved."""
+def unsaved_returns(host: Host, code: Code) -> Iterator[tuple[n.Return, dict[n.Call, bool]]]:
+    """Where a function that saves a local struct reports success with it filled and not saved.
+
+    With each come the calls that fill the struct (true) and those that may save it (false).
+    """
     for call in code.calls:
         owner = call.callee.owner if isinstance(call.callee, n.Member) else None
         local = code.local(owner) if call.name == SAVE and isinstance(owner, n.Name) else None
         if isinstance(local, n.Declare) and _is_object(code, local):
             paths = _Paths(host, code, local)
             paths.after([code.body.block], False)
-            yield from paths.unsaved
+            yield from ((exit, paths.calls) for exit in paths.unsaved)
 
 
 def _is_object(code: Code, local: n.Declare) -> bool:
@@ -129,6 +132,7 @@ class _Paths:
         self._savers = {SAVE, BIND, *(f.name for f in host.mentioning([SAVE, BIND, *SIZERS]))}
         self._is_bound = False
         self.unsaved: list[n.Return] = []
+        self.calls: dict[n.Call, bool] = {}
 
     def after(self, nodes: Iterable[n.Node | None], pending: bool) -> bool:
         """Whether some path leaves these nodes with the struct filled and not saved."""
@@ -156,9 +160,11 @@ class _Paths:
                 return False
             case n.Call() if node.name in self._savers or self._may_save_unseen(node):
                 self._is_bound |= node.name == BIND
+                self.calls[node] = False
                 return False
             case n.Call(callee=n.Member(owner=n.Name() as owner)) if node.name.startswith("set_"):
-                return pending or (self._code.local(owner) is self._struct and not self._is_bound)
+                if self._code.local(owner) is self._struct and not self._is_bound:
+                    self.calls[node] = pending = True
         return pending
 
     def _may_save_unseen(self, call: n.Call) -> bool:

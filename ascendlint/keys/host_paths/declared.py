@@ -49,6 +49,15 @@ def is_left_over_pairing(state: State) -> bool:
     return len(typed) > 1 and any(len(fact.excluded) > 1 for fact in typed)
 
 
+def is_left_over_type(state: State) -> bool:
+    """A data type that no build decides is none of those that it was compared with."""
+    return any(
+        "GetDataType" in quantity or any(_DATA_TYPE.match(str(each)) for each in fact.excluded)
+        for quantity, fact in state.facts.items()
+        if fact.excluded and not fact.among
+    )
+
+
 def _sums_for(types: set[Constant], state: State) -> bool:
     """A type that only some chips declare adds a term, perhaps in the code of another chip."""
     is_sum = KEY in state.values and state.values[KEY].is_sum

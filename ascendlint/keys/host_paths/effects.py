@@ -27,14 +27,14 @@ _HARMLESS = re.compile(  # to the key, though it is out of sight
 )
 
 
-class _Effects(NamedTuple):
+class Effects(NamedTuple):
     changed: frozenset[str] = frozenset()  # by the code itself, not by what it calls
     matters: bool = False
     sets_at: Place | None = None  # where it may set a key
     unseen: Unresolved | None = None  # a call that may return, or change what is followed
 
 
-_NO_EFFECTS = _Effects()
+_NO_EFFECTS = Effects()
 
 
 class Skipper(Evaluator):
@@ -48,7 +48,7 @@ class Skipper(Evaluator):
             {*members, *(f"set_{name}" for name in members)}
         )
         self._mattering.update(program.named(VETO))
-        self._effects: dict[tuple[Frame, n.Node], _Effects] = {}
+        self._effects: dict[tuple[Frame, n.Node], Effects] = {}
 
     def matters(self, frame: Frame, node: n.Node) -> bool:
         return self.effects(frame, node).matters
@@ -56,7 +56,7 @@ class Skipper(Evaluator):
     def skip(self, frame: Frame, node: n.Node, state: State) -> State:
         return self._losing(state, self.effects(frame, node))
 
-    def effects(self, frame: Frame, node: n.Node) -> _Effects:
+    def effects(self, frame: Frame, node: n.Node) -> Effects:
         if isinstance(node, (n.Name, n.Literal)):
             return _NO_EFFECTS
         if found := self._effects.get((frame, node)):
@@ -65,12 +65,12 @@ class Skipper(Evaluator):
         if isinstance(node, (n.Assign, n.Declare)):
             variable = frame.variable(node.target if isinstance(node, n.Assign) else node) or ""
             stored = frozenset({variable, *frame.fields_stored(node)})
-            parts.append(_Effects(stored, not self.followed.isdisjoint(stored)))
+            parts.append(Effects(stored, not self.followed.isdisjoint(stored)))
         elif isinstance(node, n.Call):
             parts.append(self._own_effects(frame, node))
         found = _NO_EFFECTS
         for part in (each for each in parts if each != _NO_EFFECTS):
-            found = _Effects(
+            found = Effects(
                 found.changed | part.changed,
                 found.matters or part.matters,
                 found.sets_at or part.sets_at,
@@ -79,7 +79,7 @@ class Skipper(Evaluator):
         self._effects[frame, node] = found
         return found
 
-    def _own_effects(self, frame: Frame, call: n.Call) -> _Effects:
+    def _own_effects(self, frame: Frame, call: n.Call) -> Effects:
         """Without those of its arguments."""
         changed, may_set = frozenset(self._changed_by(frame, call)), self._may_set(frame, call)
         matters = (
@@ -91,7 +91,7 @@ class Skipper(Evaluator):
         unseen = None
         if self._thorough and self._hides_code(frame, call):
             unseen = Unresolved(frame.code.body.place(call), f"`{call.name}` is not followed")
-        return _Effects(changed, matters, frame.code.body.place(call) if may_set else None, unseen)
+        return Effects(changed, matters, frame.code.body.place(call) if may_set else None, unseen)
 
     def _hides_code(self, frame: Frame, call: n.Call) -> bool:
         """If it is not run. A macro may return, and a function may change a member."""
@@ -140,7 +140,7 @@ class Skipper(Evaluator):
         takes_context = any("TilingContext" in type for type in given)
         return takes_context or ("Tiling" in call.name and isinstance(call.callee, n.Member))
 
-    def _losing(self, state: State, effects: _Effects) -> State:
+    def _losing(self, state: State, effects: Effects) -> State:
         changed, _, sets_at, unseen = effects
         state = state.changing(changed) if changed else state
         for variable in sorted(changed & self.followed):
@@ -153,7 +153,7 @@ class Skipper(Evaluator):
 
     def _unread(self, function: Function, state: State) -> State:
         if function in self._mattering:
-            state = self._losing(state, _Effects(frozenset(self._members)))
+            state = self._losing(state, Effects(frozenset(self._members)))
         place = self.program.unit(function).place(function)
         may_set = function in self.program.setting
         return state.storing(KEY, Value(setter=place)) if may_set else state
