@@ -90,6 +90,8 @@ class Results:
                 return project.build_of
             case Question.CMAKE:
                 return project.chip_setting
+            case Question.NAMING:
+                return lambda subject: project.naming(*reversed(subject.split(" ", 1)))
             case Question.SURVEYS:
                 return lambda _: project.surveys.unnoted
             case Question.TEXTS:

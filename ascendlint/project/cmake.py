@@ -3,12 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 import msgspec
 
-from ascendlint.errors import Unanalysable
-from ascendlint.source import Source
+from ascendlint.project.folder import text_if_any
 
 CMAKE_FILES = ("CMakePresets.json", "CMakeLists.txt")  # a preset overrides a default of the other
 
@@ -32,20 +30,13 @@ class ChipSetting(msgspec.Struct, frozen=True):
 def chip_setting(folder: str) -> ChipSetting | None:
     for name, read in zip(CMAKE_FILES, (_in_presets, _in_commands), strict=True):
         path = os.path.join(folder, name)
-        found = [(names, is_default) for names, is_default in read(_text(path)) if names]
+        found = [(names, is_default) for names, is_default in read(text_if_any(path)) if names]
         if found:
             names = tuple(dict.fromkeys(name for names, _ in found for name in names))
             # Settings that differ may be for different targets.
             is_default = any(is_default or set(own) != set(names) for own, is_default in found)
             return ChipSetting(path, names, is_default)
     return None
-
-
-def _text(path: str) -> str:
-    if os.path.isfile(path):
-        with suppress(Unanalysable):
-            return Source.read(path).text
-    return ""
 
 
 def _in_presets(text: str) -> Iterator[tuple[list[str], bool]]:

@@ -69,10 +69,10 @@ def settings_file_in(folder: str) -> str | None:
         return own
     # Searched, not parsed: a broken pyproject.toml that is not about us must not stop a run.
     shared = os.path.join(folder, "pyproject.toml")
-    return shared if _SETTINGS_TABLE.search(_text_if_any(shared)) else None
+    return shared if _SETTINGS_TABLE.search(text_if_any(shared)) else None
 
 
-def _text_if_any(path: str) -> str:
+def text_if_any(path: str) -> str:
     if os.path.isfile(path):
         with suppress(Unanalysable):
             return Source.read(path).text

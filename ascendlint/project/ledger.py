@@ -17,6 +17,7 @@ class Question(str, Enum):
     UNIT_TESTS = "unit tests"
     BUILD = "build"
     CMAKE = "cmake"  # the chips that a folder's CMake files name
+    NAMING = "naming"  # of a macro by a folder's build files, as "MACRO folder"
     SURVEYS = "surveys"  # of all files at once
     # No analysis asks these. The answers to most of the others follow from theirs.
     TEXTS = "texts"  # of all files at once

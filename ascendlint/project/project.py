@@ -8,6 +8,7 @@ from typing import Any
 from ascendlint.closure import closure
 from ascendlint.finding import Skip
 from ascendlint.project import places
+from ascendlint.project.build_files import Naming, naming
 from ascendlint.project.cmake import ChipSetting, chip_setting
 from ascendlint.project.included import included_files
 from ascendlint.project.includes import Includes
@@ -176,6 +177,10 @@ class Project:
     def chip_setting(self, folder: str) -> ChipSetting | None:
         self.ledger.note(Question.CMAKE, folder)
         return chip_setting(folder)
+
+    def naming(self, folder: str, macro: str) -> Naming:
+        self.ledger.note(Question.NAMING, f"{macro} {folder}")
+        return naming(folder, macro)
 
     def files_defining(self, macro_struct: str) -> Sequence[str]:
         """The files that may hold `BEGIN_TILING_DATA_DEF` of this name."""

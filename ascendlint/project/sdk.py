@@ -20,6 +20,15 @@ MACRO = re.compile(
 # Defined only when a kernel is compiled for the CPU, to be debugged or unit-tested.
 CPU_TEST_MACROS = frozenset({"__CCE_KT_TEST__", "__CCE_UT_TEST__", "ASCENDC_CPU_DEBUG"})
 
+# What the toolkit's build or the compiler may define unasked. Other macros are the project's own.
+PREDEFINED = re.compile(
+    r"(?:ORIG_DTYPE|DTYPE|DT|FORMAT|TILING_KEY|ASCENDC|ASCEND_IS|ASC_DEVKIT)_\w+"
+    r"|__(?:DAV|CCE|NPU|ASC|AICORE|MIX_CORE|SUPER_KERNEL|GNU|ARM|BISHENG|FIXED_POINT)\w*"
+    r"|__(?:CHECK_FEATURE_AT_PRECOMPILE|ENABLE_VECTOR_CORE__|NO_KFC_SERVER__|[a-z]\w*)"
+    r"|HIGH_(?:PERFORMANCE|PRECISION)|DETERMINISTIC_MODE|CONST_TILING|L2_CACHE_HINT|NDEBUG"
+    r"|SPLIT_CORE_(?:CUBE|VEC)|HAVE_(?:TILING|WORKSPACE)|GET_TILING_DATA\w*|true"
+)
+
 ABORTS = ("Trap", "trap")  # they end the kernel with an exception
 
 # Sizes of the built-in types that are not integers. Each is aligned to its size.
