@@ -15,8 +15,8 @@ past the last attribute gives a null pointer.
 | Severity | When |
 |---|---|
 | error | The value is garbage: another kind of type, a wider type, or list items of another type. |
-| warning | The same, but only under some condition, in a function that no registration leads to, or in an operator whose attributes can also come from a `REG_OP` prototype or a launcher's `OP_ATTR`. An `Int` is read as fewer than 32 bits. The index is past the last attribute. |
-| info | An `Int` is read as 32 bits, or as unsigned. On a little-endian host that acts as a cast. Or the read is a fallback, for when another read gives nothing of use. |
+| warning | The same, but only under some condition, in a function that no registration leads to, or in an operator whose attributes can also come from a `REG_OP` prototype or a launcher's `OP_ATTR`. Nothing uses the garbage: it is only printed, or copied to a variable or a tiling field that is never used. An `Int` is read as fewer than 32 bits. The index is past the last attribute. |
+| info | An `Int` is read as 32 bits, or as unsigned. On a little-endian host that acts as a cast. Or the read is a fallback, for when another read gives nothing of use. Or every launcher's `OP_ATTR` passes the type that is read, such as a `double`; beside a `REG_OP` prototype, that is a warning. |
 | silent | An inference function reads it as the `REG_OP` prototype declares it. The function also serves an operator for which the read is right. The pointer is only tested for null. An index past the end in code that uses `GetAttrNum`, in code that other operators share, or where a prototype, a launcher or a `PrivateAttr` supplies more. |
 
 Indices are followed through constants, enums, locals, `index++` and the arguments of helpers. Any
@@ -33,7 +33,7 @@ read the attribute.
 static ge::graphStatus Tiling(gert::TilingContext *context)
 {
     float factor = *context->GetAttrs()->GetAttrPointer<float>(0);
-    return ge::GRAPH_SUCCESS;
+    return factor > 0 ? ge::GRAPH_SUCCESS : ge::GRAPH_FAILED;
 }
 
 class Scale : public OpDef {
@@ -55,7 +55,7 @@ OP_ADD(Scale);
 static ge::graphStatus Tiling(gert::TilingContext *context)
 {
     float factor = *context->GetAttrs()->GetAttrPointer<float>(1);
-    return ge::GRAPH_SUCCESS;
+    return factor > 0 ? ge::GRAPH_SUCCESS : ge::GRAPH_FAILED;
 }
 
 class Scale : public OpDef {
@@ -72,18 +72,19 @@ OP_ADD(Scale);
 """  # noqa: E501
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
 from ascendlint.opdef.attr_reads import AttrRead, attribute_reads
-from ascendlint.opdef.attr_sources import attribute_sources
+from ascendlint.opdef.attr_sources import AttrSource, attribute_sources, passed_type
 from ascendlint.opdef.attr_uses import AttrUses
+from ascendlint.opdef.dead_values import is_dead
 from ascendlint.opdef.guards import guard_of, guard_within
 from ascendlint.opdef.host_roles import HostRoles
 from ascendlint.project import Operator
-from ascendlint.project.op_def import Definition
+from ascendlint.project.op_def import Attribute, Definition
 from ascendlint.project.scope import Type
 
 RULE = Rule("op-attr-type")
@@ -167,6 +168,23 @@ def _judge(
     if not fault or _follows_prototype(operator, read, definition):
         return None
     severity, text = fault.severity, fault.text
+    declared = f"attribute {index}, `{attribute.name}`, is declared `{attribute.type}`"
+    notes = _notes(read, Note(attribute.place, f"`{definition.type}` declares it here"))
+    symbol = f"{read.function.name}: {attribute.name}"
+    if read.type and (launcher := _agreeing_launcher(operator, read)):
+        has_graph = any(
+            each.prototype_of == definition.type for each in attribute_sources(operator)
+        )
+        return RULE.finding(
+            min(severity, Severity.WARNING if has_graph else Severity.INFO),
+            read.place,
+            f"{declared} but is read as `{read.type.name}`: right for its launcher, not in a graph",
+            notes=[*notes, Note(launcher.place, f"the launcher passes a `{read.type.name}` here")],
+            help=f"change the launcher and the read together, to `{_STORED[attribute.type]}`",
+            symbol=symbol,
+        )
+    if severity is Severity.ERROR and is_dead(operator, read.scope.unit, read.body, read.call):
+        severity, text = Severity.WARNING, f"{text}; no result depends on it yet"
     unresolved = _of_other_context(roles, read)
     if any(not _fault(attribute.type, other) for other in _alternatives(read, all_reads)):
         reason = "the helper has several ways to read it, and one is right"
@@ -178,16 +196,56 @@ def _judge(
         unresolved += filter(None, [guard, *_unless_run(operator, roles, read)])
         beside = (AttrUses(other) for other in all_reads if other.body is read.body)
         if guard and any(uses.falls_back_on(read) for uses in beside):
-            severity, text = Severity.INFO, f"{text} if this fallback ever runs"
+            severity, text = Severity.INFO, f"{fault.text} if this fallback ever runs"
+    help = f"check the index, and read it with `GetAttrPointer<{_STORED[attribute.type]}>`"
+    if not fault.is_narrowing and (meant := _meant(read, attributes, all_reads)) is not None:
+        help = (
+            f"use index {meant} if `{attributes[meant].name}` is meant; "
+            f"for `{attribute.name}`, use `GetAttrPointer<{_STORED[attribute.type]}>`"
+        )
     return RULE.finding(
         severity,
         read.place,
-        f"attribute {index}, `{attribute.name}`, is declared `{attribute.type}` but {text}",
-        notes=_notes(read, Note(attribute.place, f"`{definition.type}` declares it here")),
-        help=f"check the index, and read it with `GetAttrPointer<{_STORED[attribute.type]}>`",
-        symbol=f"{read.function.name}: {attribute.name}",
+        f"{declared} but {text}",
+        notes=notes,
+        help=help,
+        symbol=symbol,
         unresolved=unresolved,
     )
+
+
+def _agreeing_launcher(operator: Operator, read: AttrRead) -> AttrSource | None:
+    """A launcher stores a `double` as it is, and widens every integer to 64 bits."""
+
+    def agrees(launcher: AttrSource) -> bool:
+        passed, type = passed_type(operator, launcher, read.index or 0), read.type
+        if not passed or not type or passed.pointers or type.pointers:
+            return False
+        if passed.name in ("double", "float", "bool"):
+            return passed.name == type.name
+        return bool(passed.integer) and _holds(type, "Int")
+
+    launchers = [source for source in attribute_sources(operator) if source.passed]
+    return launchers[0] if launchers and all(map(agrees, launchers)) else None
+
+
+def _meant(
+    read: AttrRead, attributes: Sequence[Attribute], all_reads: list[AttrRead]
+) -> int | None:
+    """An attribute of the type that is read: the one its variable is named for, or a neighbour."""
+    own, holder = read.index or 0, _letters(AttrUses(read).holder)
+    named = [i for i, each in enumerate(attributes) if _letters(each.name) in holder]
+    taken = {other.index for other in all_reads if other.function is read.function}
+    beside = [i for i in (own + 1, own - 1) if 0 <= i < len(attributes) and i not in taken]
+    longest = sorted(named, key=lambda i: -len(attributes[i].name))[:1]
+    for index in () if longest == [own] else (*longest, *beside):
+        if attributes[index].type in _STORED and not _fault(attributes[index].type, read):
+            return index
+    return None
+
+
+def _letters(name: str) -> str:
+    return name.replace("_", "").lower()
 
 
 def _follows_prototype(operator: Operator, read: AttrRead, definition: Definition) -> bool:

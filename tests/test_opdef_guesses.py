@@ -29,6 +29,8 @@ def outcome(report):
         ("", f"if (tiling[0] == 0) {{ return; }} {PAD}", ["warning"]),
         ("", f"if (tiling[0]) {{ if (tiling[1]) {{ return; }} }} {PAD}", ["warning"]),
         ("", f"for (;;) {{ if (tiling[0]) {{ continue; }} {PAD} }}", ["warning"]),
+        ("", f"for (;;) {{ if (tiling[0]) {{ break; }} }} {PAD}", ["error"]),
+        ("", f"for (;;) {{ if (tiling[0]) {{ return; }} }} {PAD}", ["warning"]),
         ("", f"\n#ifndef PADDED\nreturn;\n#endif\n{PAD}", ["warning"]),
         (f"bool Pad() {{ {PAD} }}", "bool done = tiling[0] && Pad();", ["warning"]),
         (f"bool Pad() {{ {PAD} }}", "bool done = false && Pad();", []),
@@ -89,7 +91,7 @@ BUILD = "auto held = gert::OpTilingContextBuilder().AppendAttr(1.0f).Build();"
 @pytest.mark.parametrize(
     ("before", "body", "expected"),
     [
-        ("", f"float f = {READ};", ["error"]),
+        ("", f"Use({READ});", ["error"]),
         ("", f"bool b = IsOld(context) || {READ} > 0;", ["warning"]),
         ("", f"auto later = [&]() {{ return {READ}; }};", ["warning"]),
         ("constexpr bool OLD = false;", f"if (OLD) {{ float f = {READ}; }}", []),
@@ -98,7 +100,7 @@ BUILD = "auto held = gert::OpTilingContextBuilder().AppendAttr(1.0f).Build();"
         (HELPER, f"{BUILD} Helper(held.GetContext());", ["skip"]),
         (HELPER, f"Helper(context); {BUILD} Borrowed(held.GetContext());", ["error"]),
         (OVERLOADS, "int64_t axis; Get(context->GetAttrs(), 0, axis);", ["skip"]),
-        (OVERLOADS, "float axis; Get(context->GetAttrs(), 0, axis);", ["error", "skip"]),
+        (OVERLOADS, "float axis; Get(context->GetAttrs(), 0, axis); Use(axis);", ["error", "skip"]),
         (OVERLOADS, "Get(context->GetAttrs(), 0, unseen.axis);", ["skip"]),
         (BRANCHES, "Get<int64_t>(context->GetAttrs(), 0);", ["skip"]),
         (BRANCHES, "Get<float>(context->GetAttrs(), 0);", ["warning", "skip"]),

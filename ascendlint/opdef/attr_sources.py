@@ -4,22 +4,29 @@ A graph follows the prototype in `REG_OP`, and a handwritten launcher passes its
 """
 
 import os
+import re
 from collections.abc import Iterator
 
 import msgspec
 
+from ascendlint.project.bodies import Unreadable
 from ascendlint.project.memo import once
 from ascendlint.project.operator import Operator
+from ascendlint.project.scope import Scope, Type
 from ascendlint.source import Place
+from ascendlint.syntax import nodes as n
 from ascendlint.syntax.file import SourceFile
+from ascendlint.syntax.lower import parse_expression
 
 _OTHER_FOLDERS = ("op_api", "op_graph", "op_proto")
+_DOUBLE = re.compile(r"\d*[.eE][\d.eE+-]*")
 
 
 class AttrSource(msgspec.Struct, frozen=True):
     place: Place
     types: tuple[str, ...]  # as an `OpDef` spells them; empty where a launcher passes a value
     prototype_of: str = ""  # the operator's type
+    passed: tuple[str, ...] = ()  # a launcher's arguments, as written
 
 
 @once
@@ -30,9 +37,35 @@ def attribute_sources(operator: Operator) -> list[AttrSource]:
     return [source for file in map(project.file, paths) for source in _sources_in(file)]
 
 
+def passed_type(operator: Operator, launcher: AttrSource, index: int) -> Type | None:
+    """The type of a launcher's argument, where a declaration, a cast or a literal tells it."""
+    function = operator.project.file(launcher.place.path).function_around(launcher.place)
+    if not function or index >= len(launcher.passed):
+        return None
+    unit = operator.unit(function.path, None)
+    try:
+        declared = [
+            each for each in n.walk(unit.body(function).block) if isinstance(each, n.Declare)
+        ]
+    except Unreadable:
+        return None
+    types = {each.name: each.type for each in function.parameters}
+    types |= {each.name: each.type for each in declared}
+    scope = Scope.of_body(unit, function)
+    match parse_expression(launcher.passed[index]):
+        case n.Name(plain=str(name)) if name in types:
+            return scope.type(types[name])
+        case n.Cast(type=type):
+            return scope.type(type)
+        case n.Literal(text=text) if _DOUBLE.fullmatch(text):
+            return scope.type("double")
+    return None
+
+
 def _sources_in(file: SourceFile) -> Iterator[AttrSource]:
     for call in file.invocations("OP_ATTR") if "OP_ATTR" in file.source.text else ():
-        yield AttrSource(file.place(call.start, call.end), ("",) * len(call.arguments))
+        passed = tuple(argument.text for argument in call.arguments)
+        yield AttrSource(file.place(call.start, call.end), ("",) * len(passed), passed=passed)
     prototypes = file.invocations("REG_OP") if "REG_OP" in file.source.text else []
     attributes = file.invocations("(?:REQUIRED_)?ATTR") if prototypes else []
     ends = [*(call.start for call in prototypes[1:]), len(file.code)]

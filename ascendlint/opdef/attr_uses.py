@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from ascendlint.opdef.attr_reads import AttrRead
+from ascendlint.opdef.dead_values import is_null_test
 from ascendlint.opdef.guards import compares_with_null
 from ascendlint.project.scope import Type
 from ascendlint.syntax import nodes as n
@@ -42,12 +43,21 @@ class AttrUses:
         return all(isinstance(use, n.Unary) and use.operator == "*" for use in used)
 
     def _is_test(self, pointer: n.Node) -> bool:
-        match self._parents[pointer]:
-            case n.Binary(operator="==" | "!=" | "&&" | "||") | n.Unary(operator="!") | n.Branch():
-                return True
-            case n.Call(name=name):
-                return name.isupper() and "NULL" in name
-        return False
+        return is_null_test(self._parents[pointer])
+
+    @property
+    def holder(self) -> str:
+        """The name of the variable or the field that the statement gives the result to."""
+        node: n.Node = self._read.call
+        while isinstance(node, n.Expression):
+            match node := self._parents[node]:
+                case n.Declare(name=name):
+                    return name
+                case n.Assign(target=n.Name(name=target) | n.Member(name=target)):
+                    return target.last.name
+                case n.Call(name=name) if name.startswith("set_"):
+                    return name.removeprefix("set_")
+        return ""
 
     @property
     def item_types(self) -> list[Type]:

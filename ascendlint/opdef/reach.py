@@ -206,6 +206,8 @@ class _Walk:
                         here.inner(self._undecided(left).as_main() if holds is None else _SURE),
                     )
                 return True
+            case n.Loop() if not any(isinstance(each, n.Return) for each in n.walk(node)):
+                here = here.inner()  # a `break` cuts off nothing that follows the loop
             case n.Lambda():
                 here = here.inner(_guess(self._body.place(node), "this lambda may not be called"))
         for child in n.children(node):
