@@ -24,9 +24,9 @@ is in sight, two methods that set up the same buffer are alternatives.
 | Severity | When |
 |---|---|
 | error | The sum exceeds every chip of `AddConfig` or `--soc`. If the chips are unknown, it exceeds every chip there is. |
-| warning | It exceeds only some of those chips, or only when several run-time conditions hold at once, or by a `DTYPE_X` in a branch, or only if an unseen caller runs several functions. |
+| warning | It exceeds only some of those chips, or only when several run-time conditions hold at once, or by a `DTYPE_X` in a branch, or only if an unseen caller runs several functions, or only on the paths that miss a `Reset`. Or a guard compares a length with a run-time value. |
 | info | The chips are unknown, and the sum fits some chip but not `ascend910b`. Or the host sets no tiling key that leads there. Or it is between the 118 KiB that the SDK states for a Kirin chip and 128 KiB, which the vendor's own kernels for those chips take. |
-| skipped | The sizes could be too much, and the paths are too many to tell apart, or an undecided compile-time guard may keep the data type away. Or a length, a number of buffers or a position is fixed at compile time, but cannot be worked out. Or tensors are placed by address, or by a `LocalMemAllocator`. |
+| skipped | The sizes could be too much, and the paths are too many to tell apart, or an undecided compile-time guard may keep the data type or the length away. Or a length, a number of buffers or a position is fixed at compile time, but cannot be worked out. Or tensors are placed by address, or by a `LocalMemAllocator`. |
 
 Behind something [unresolved](../adding-a-rule.md#what-is-unresolved), such as one of several
 overloads, a finding is a warning at most. If that may make the code right, it is listed as skipped.
@@ -73,12 +73,13 @@ from msgspec.structs import replace
 
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip, SkipKind, Unresolved
 from ascendlint.flow.bdd import TooComplex
-from ascendlint.flow.capacity import overflows, run_together, total
+from ascendlint.flow.capacity import may_be_reset, overflows, run_together, total
 from ascendlint.flow.claims import Claim, claims_of, uncounted
 from ascendlint.flow.constants import Constants
 from ascendlint.flow.omissions import any_word
 from ascendlint.flow.resources import PIPE_RESETS, resource_roots
 from ascendlint.flow.roots import Root
+from ascendlint.flow.size_guards import size_guards
 from ascendlint.keys.host_keys import host_keys, settable_keys
 from ascendlint.project import Operator
 from ascendlint.project.bodies import Unreadable
@@ -193,14 +194,19 @@ def _judge_build(
             continue
         live = [c for c in claims_of(root, constants.feasible, chips) if c.memory == memory]
         try:
-            yield from _overflows(root, live, memory, smallest, targets)
+            yield from _overflows(root, constants.feasible, live, memory, smallest, targets)
         except TooComplex:
             place = live[0].call.site.place
             yield Skip.at(place, f"too many paths claim {memory} to add them up", SkipKind.LIMIT)
 
 
 def _overflows(
-    root: Root, claims: list[Claim], memory: str, smallest: Chip, targets: Sequence[Chip]
+    root: Root,
+    constants: Constants,
+    claims: list[Claim],
+    memory: str,
+    smallest: Chip,
+    targets: Sequence[Chip],
 ) -> Iterator[tuple[Finding, Claim] | Skip]:
     largest, are_known = _largest(targets, memory), targets is not CHIPS
     # From the gravest down. A path is reported only for the highest mark that it passes.
@@ -222,24 +228,28 @@ def _overflows(
         if total(path) <= chip.limit(memory):
             severity = Severity.INFO
         elif chip is largest:
-            severity = Severity.ERROR if run_together(path) and not in_doubt else Severity.WARNING
+            is_sure = run_together(path) and not in_doubt and not may_be_reset(root, path)
+            severity = Severity.ERROR if is_sure else Severity.WARNING
         else:
             severity = Severity.WARNING if are_known else Severity.INFO
         owner = "the largest chip" if chip is largest and not are_known else chip.socs[0]
-        unresolved = _unresolved(root, path, chip.capacity(memory))
+        unresolved = _unresolved(root, constants, path, chip.capacity(memory))
         yield _finding(severity, path, chip, owner, unresolved), path[-1]
 
 
-def _unresolved(root: Root, path: list[Claim], capacity: int) -> Iterator[Unresolved]:
+def _unresolved(
+    root: Root, constants: Constants, path: list[Claim], capacity: int
+) -> Iterator[Unresolved]:
     """A guess about some of the claims does not matter if the others are too much already."""
-    sure = [claim for claim in path if not any(_guesses(root, [claim]))]
-    yield from () if total(sure) > capacity else _guesses(root, path)
+    sure = [claim for claim in path if not any(_guesses(root, constants, [claim]))]
+    yield from () if total(sure) > capacity else _guesses(root, constants, path)
     yield from root.omissions.between(path[0].call, path[-1].call, any_word(PIPE_RESETS))
 
 
-def _guesses(root: Root, claims: list[Claim]) -> Iterator[Unresolved]:
+def _guesses(root: Root, constants: Constants, claims: list[Claim]) -> Iterator[Unresolved]:
     yield from root.guesses.steering([claim.call for claim in claims])
     for claim in claims:
+        yield from size_guards(root, constants, claim.call, claim.call.arguments[1:])
         for argument in claim.call.arguments[1:]:
             yield from root.guesses.behind(argument)
 

@@ -10,9 +10,9 @@ The count is followed through constants, variables, members, parameters and temp
 | Severity | When |
 |---|---|
 | error | The length is unaligned whenever the copy runs. |
-| warning | It is unaligned for some of the operator's data types, or for one of the constants that a local variable may hold, as in `last ? 100 : 128`. The copy is in no branch that could test for this. |
-| skipped | The size of the elements is unknown and decides the matter, or a branch may keep the copy from the types for which it is unaligned. |
-| silent | Counts from the tiling data, branches that constants or earlier guards rule out, a constant local address that is itself unaligned (kernels use it to stop a core), `DataCopyPad`, and `DataCopyParams`, whose lengths are in blocks. |
+| warning | It is unaligned for some of the operator's data types, or for one of the constants that a local variable may hold, as in `last ? 100 : 128`. The copy is in no branch that could test for this. Or a guard compares the count with a run-time value, or chooses between this copy and a `DataCopyPad`. |
+| skipped | The size of the elements is unknown and decides the matter, or a branch may keep the copy from the types for which it is unaligned, or a test of the count's alignment cannot be decided. |
+| silent | Counts from the tiling data, branches that constants or earlier guards rule out, a constant local address that is itself unaligned (kernels use it to stop a core), `DataCopyPad`, and `DataCopyParams`, whose lengths are in blocks; host functions, and calls with pointers or registers in place of tensors. |
 
 Behind something [unresolved](../adding-a-rule.md#what-is-unresolved), such as one of several
 overloads, a finding is a warning at most. If that may make the code right, it is listed as skipped.
@@ -55,6 +55,7 @@ from ascendlint.flow.constants import Constants
 from ascendlint.flow.reaching import may_run
 from ascendlint.flow.resources import resource_roots
 from ascendlint.flow.roots import Root
+from ascendlint.flow.size_guards import open_guards, size_guards
 from ascendlint.flow.terms import Term, objects_in
 from ascendlint.project import Operator
 from ascendlint.project.chips import BLOCK_BYTES
@@ -65,6 +66,7 @@ from ascendlint.syntax import nodes as n
 RULE = Rule("datacopy-unaligned")
 
 _LARGEST_ELEMENT = 8
+_NO_TENSORS = ("RegTensor", "MaskReg", "GM_ADDR")
 
 
 class _Length(msgspec.Struct, frozen=True):
@@ -87,25 +89,56 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
 
 
 def _judge(root: Root, builds: list[DataTypes], structs: TilingStructs) -> Iterator[Finding | Skip]:
-    copies = [c for c in root.trace.calls if c.name == "DataCopy" and len(c.arguments) == 3]
+    copies = list(filter(_is_counted_copy, root.trace.calls))
     readers = list(map(Constants(root.assignments).given, builds)) if copies else []
     for copy in copies:
         lengths = [_length(copy, each, structs) for each in readers]
         if not any(each and (each.is_unaligned or not each.size) for each in lengths):
             continue
-        live = (each.feasible for each in readers if copy in each.feasible.steps.next)
+        live = [each.feasible for each in readers if copy in each.feasible.steps.next]
         lengths = [_length(copy, each, structs) for each in live]
         faulty = [each for each in lengths if each and each.is_unaligned]
         if faulty and not may_run(root, copy):
             continue
         place = copy.site.place
+        unresolved = _unresolved(root, copy, live)
         if faulty and len(faulty) == len(lengths) and faulty[0].is_only_one:
-            yield _finding(Severity.ERROR, root, copy, faulty[0])
+            yield _finding(Severity.ERROR, copy, faulty[0], unresolved)
         elif faulty and not _is_in_branch(copy):
-            yield _finding(Severity.WARNING, root, copy, faulty[0])
+            yield _finding(Severity.WARNING, copy, faulty[0], unresolved)
         elif any(lengths) and (faulty or not all(each.size for each in lengths if each)):
             reason = "whether this `DataCopy` is aligned depends on a type that is not known"
             yield Skip.at(place, reason)
+
+
+def _is_counted_copy(call: Call) -> bool:
+    """Whether it may be the SDK's copy of a number of elements from one tensor to another."""
+    if call.name != "DataCopy" or len(call.arguments) != 3 or call.receiver:
+        return False
+    node, count = call.site.node, call.arguments[2]
+    assert isinstance(node, n.Call)
+    qualifier = node.callee.name.segments[-2:-1] if isinstance(node.callee, n.Name) else ()
+    aliases = call.scope.unit.namespace_aliases
+    if any(aliases.get(each.name, (each.name,))[-1] not in ("AscendC", "") for each in qualifier):
+        return False
+    is_struct = isinstance(count, Object) and any("Params" in type.name for type in count.types)
+    if is_struct or isinstance(node.arguments[2], n.Braces):
+        return False
+    return not any(map(_is_no_tensor, call.arguments[:2], node.arguments))
+
+
+def _is_no_tensor(term: Term, written: n.Expression) -> bool:
+    match written:
+        case n.Unary(operator="&") | n.Binary() | n.Literal():
+            return True
+        case n.Cast(type=type):
+            return type.rstrip().endswith("*")
+    types = term.types if isinstance(term, Object) else ()
+    is_plain = isinstance(written, n.Name)  # `*p` and `p[0]` may be tensors
+    return bool(types) and all(
+        type.name in _NO_TENSORS or (is_plain and type.pointers and "Tensor" not in type.name)
+        for type in types
+    )
 
 
 def _is_in_branch(copy: Call) -> bool:
@@ -150,7 +183,9 @@ def _elements(copy: Call, structs: TilingStructs) -> Iterator[Type]:
         yield from islice(elements(code, written), 1)
 
 
-def _finding(severity: Severity, root: Root, copy: Call, length: _Length) -> Finding:
+def _finding(
+    severity: Severity, copy: Call, length: _Length, unresolved: Iterator[Unresolved]
+) -> Finding:
     site, count = copy.site, length.count
     assert isinstance(site.node, n.Call)
     if length.size:
@@ -166,12 +201,24 @@ def _finding(severity: Severity, root: Root, copy: Call, length: _Length) -> Fin
         notes=[Note(caller.place, "called from here") for caller in site.chain[:-1]],
         help="use `DataCopyPad`, or round the count up if both tensors have room for it",
         symbol=site.symbol(site.body.text(site.node.arguments[0])),
-        unresolved=_unresolved(root, copy),
+        unresolved=unresolved,
     )
 
 
-def _unresolved(root: Root, copy: Call) -> Iterator[Unresolved]:
+def _unresolved(root: Root, copy: Call, builds: list[Constants]) -> Iterator[Unresolved]:
+    yield from size_guards(root, builds[0], copy, copy.arguments[2:])
+    yield from _choices_of_padding(root, copy, builds[0])
     yield from root.guesses.steering([copy])
     yield from root.guesses.behind(copy.arguments[2])
     for variable in sorted(objects_in(copy.arguments[2]), key=repr):
         yield from root.omissions.assigning(variable.name)
+
+
+def _choices_of_padding(root: Root, copy: Call, constants: Constants) -> Iterator[Unresolved]:
+    """The guards that lead either to this copy or to a padded one beside it."""
+    site = copy.site
+    pads = [c for c in root.trace.calls if c.name == "DataCopyPad" and c.site.caller is site.caller]
+    choices = {test for pad in pads for test in root.guesses.parting(copy, pad)}
+    for test in open_guards(root, constants, copy):
+        if test.site and test in choices:
+            yield Unresolved(test.site.place, "this guard may let only aligned counts through")

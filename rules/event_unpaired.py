@@ -15,8 +15,8 @@ before a loop and draining after it is fine, and so is `if (i > 0)` on the wait 
 | Severity | When |
 |---|---|
 | error | Every run that reaches a `WaitFlag` hangs. |
-| warning | A `SetFlag` is left over. Or the fault needs one side of a branch, or a second trip of a loop. Or the flag pairs only if a fetched or allocated id happens to equal another. Or there is no entry, but the id is fetched on the spot or the class owns its `TPipe`. Or the kernel is too large to tell whether the call can be reached. Or a header is missing. Or an array's element guards the wait. |
-| skipped | The event cannot be told, the other half may be in code whose caller is out of sight or behind a call that cannot be resolved, or in a fold expression or an inner call such as `SetFlagImpl`, or too many guards bear on it. Or only a core that returns early for its index misses the other half, since the host may launch no such core. |
+| warning | A `SetFlag` is left over. Or the fault needs one side of a branch, or a second trip of a loop. Or the flag pairs only if a fetched or allocated id happens to equal another. Or there is no entry, but the id is fetched on the spot or the class owns its `TPipe`. Or the kernel is too large to tell whether the call can be reached. Or a header is missing. Or an array's element, or a function that is not followed, guards the wait. |
+| skipped | The event cannot be told, the other half may be in code whose caller is out of sight or behind a call that cannot be resolved, or in a fold expression or an inner call such as `SetFlagImpl`, or too many guards bear on it. Or only a core that returns early for its index misses the other half, since the host may launch no such core. Or the wait has a guard, and an `#if` leaves a set of its event out of this build. |
 
 Behind something [unresolved](../adding-a-rule.md#what-is-unresolved), such as one of several
 overloads, a finding is a warning at most. If that may make the code right, it is listed as skipped.

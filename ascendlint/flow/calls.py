@@ -146,8 +146,11 @@ def _function(frame: Frame, name: n.Name, arguments: list[Term], node: n.Call, u
         frame.graph.tail = Step()
         return None
     lose_all(frame, arguments, node)
-    for argument in arguments if node.name == "swap" else ():
-        if isinstance(argument, Object) and not frame.tracks(argument):
+    for argument, written in zip(arguments, node.arguments, strict=True):
+        is_address = isinstance(written, n.Unary) and written.operator == "&"
+        if not isinstance(argument, Object) or frame.tracks(argument):
+            continue
+        if node.name == "swap" or (is_address and argument.is_scalar):
             frame.graph.add(Store(argument, None))
     if not effects.read(frame, None, arguments, node):
         gaps.leave_out_function(frame, node, used)

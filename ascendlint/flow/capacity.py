@@ -29,6 +29,12 @@ def run_together(claims: Sequence[Claim]) -> bool:
     return all(inner[: len(outer)] == outer for outer, inner in pairwise(nestings))
 
 
+def may_be_reset(root: Root, claims: Sequence[Claim]) -> bool:
+    """Whether some way from the first claim to the last resets a pipe."""
+    between = root.trace.between(claims[0].call, claims[-1].call) if claims[1:] else set()
+    return any(c in between and c.name in PIPE_RESETS and is_on_pipe(c) for c in root.trace.calls)
+
+
 def most_together(claims: Iterable[Claim]) -> int:
     """A cheap bound on the total of claims that `run_together`."""
     sizes = Counter[tuple[Region, ...]]()

@@ -99,6 +99,14 @@ class Unpaired(msgspec.Struct, frozen=True):
         names_partner = partial(self._names_other_half, sets=SET_FLAGS, waits=WAIT_FLAGS)
         yield from root.omissions.bearing_on(call, names_partner, later=self.flag.change > 0)
         yield from root.omissions.at_large(call)
+        if self.flag.change < 0 and not all(region.is_loop for region in call.nesting):
+            # A build that leaves out the set usually turns off the guard of the wait too.
+            run, reason = root.frame.run, "this build leaves out a set, and the wait has a guard"
+            left_out = run.context.unit.words_left_out(run.inlined)
+            if self.flag.event in left_out and names_partner(left_out):
+                yield Unresolved(call.site.place, reason, hides_code=True)
+            elif names_partner(frozenset(run.context.ruled_out)):
+                yield Unresolved(call.site.place, reason)
 
     def _why_uncounted(self, unpaired: Sequence[Flag]) -> str:
         flag = self.flag

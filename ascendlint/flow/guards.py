@@ -1,11 +1,15 @@
 """What kind of statement a test belongs to."""
 
+import re
 from enum import Enum, auto
 from functools import lru_cache
 
 from ascendlint.flow.graph import Test
 from ascendlint.flow.terms import Operation
+from ascendlint.project.bodies import Body
 from ascendlint.syntax import nodes as n
+
+_AT_COMPILE_TIME = re.compile(r"(?:else\s*)?if\s*constexpr\b")
 
 
 class Role(Enum):
@@ -38,6 +42,20 @@ def _is_negated(condition: n.Expression | None) -> bool:
     """A leading `!` swaps the sides, and is no part of the test."""
     is_not = isinstance(condition, n.Unary) and condition.operator == "!"
     return isinstance(condition, n.Unary) and is_not and not _is_negated(condition.operand)
+
+
+def is_constexpr(body: Body, branch: n.Branch) -> bool:
+    return bool(_AT_COMPILE_TIME.match(body.expanded.text, branch.start))
+
+
+def is_at_compile_time(test: Test) -> bool:
+    """Whether it belongs to an `if constexpr`."""
+    site = test.site
+    return site is not None and any(
+        each.condition and _is_within(site.node, each.condition) and is_constexpr(site.body, each)
+        for chain in _chains_of(test)
+        for each in chain.branches
+    )
 
 
 def reads_own_array(test: Test) -> bool:

@@ -9,15 +9,16 @@ from msgspec.structs import replace
 from ascendlint.finding import Unresolved
 from ascendlint.flow.frame import Run
 from ascendlint.flow.graph import Step, Store, Test, Turn
-from ascendlint.flow.guards import reads_own_array, side_that_idles
+from ascendlint.flow.guards import is_at_compile_time, reads_own_array, side_that_idles
 from ascendlint.flow.objects import Object
 from ascendlint.flow.slicing import Slice
-from ascendlint.flow.terms import Operation, Term, atoms_of, objects_in
+from ascendlint.flow.terms import Operation, Term, atoms_of, objects_in, parts_of
 from ascendlint.flow.trace import Trace
 from ascendlint.syntax import nodes as n
 
 # Symbols that take several values: from build to build, from core to core, or from call to call.
 _VARYING = re.compile(r"TILING_KEY|DTYPE|FORMAT_|ASCEND_IS_|g_coreType|^call |^__")
+_OWN_CALL = re.compile(r"call \w+")  # those of the SDK end in their template arguments
 _CORE_INDEXES = ("call GetBlockIdx()", "call get_block_idx()")
 _MAX_COPIES = 4  # how many assignments a core's index is followed back through
 
@@ -52,6 +53,22 @@ class Guesses:
                 yield replace(guess, hides_code=not all(here) or any(there))
             if test.site and reads_own_array(test):
                 yield Unresolved(test.site.place, "the elements of an array are not followed")
+            elif test.site and self._has_own_call(test.condition):
+                yield Unresolved(test.site.place, "the function in this guard is not followed")
+
+    def guarding(self, steps: Sequence[Step]) -> list[Test]:
+        """The tests that decide which of some steps run."""
+        return [test for test, side in self._turns(steps) if side == 0]
+
+    def parting(self, one: Step, other: Step) -> list[Test]:
+        """The tests with a side for each of two steps."""
+        apart = (True, False), (False, True)
+        return [test for (test, _), way in self._turns([one, other]).items() if way == apart]
+
+    def choosing(self, stores: Sequence[Store]) -> list[Test]:
+        """The tests that decide which of some assignments runs last."""
+        turns = self._turns(stores).items()
+        return [test for (test, _), (here, _) in turns if any(here) and not all(here)]
 
     def behind(self, term: Term) -> Iterator[Unresolved]:
         """The guesses that a value comes from."""
@@ -88,7 +105,9 @@ class Guesses:
             return test.guess
         for guess in self.behind(test.condition):
             return replace(guess, hides_code=False)
-        if any(map(self._is_unknown_constant, atoms_of(self._trace.expanded(test.condition)))):
+        condition = self._trace.expanded(test.condition)
+        is_opaque = any(map(_is_opaque, parts_of(condition))) and is_at_compile_time(test)
+        if is_opaque or any(map(self._is_unknown_constant, atoms_of(condition))):
             return Unresolved(test.site.place, "a guard is a constant whose value is not known")
         return None
 
@@ -110,11 +129,16 @@ class Guesses:
                 found.setdefault(store.variable, found[source])
         return found
 
+    def _has_own_call(self, condition: Term) -> bool:
+        parts = parts_of(self._trace.expanded(condition))
+        return any(isinstance(p, Operation) and _OWN_CALL.fullmatch(p.symbol) for p in parts)
+
     def _is_unknown_constant(self, term: Term) -> bool:
         if not isinstance(term, Operation) or _VARYING.search(term.symbol):
             return False
         if not term.operands:
             is_open = "<" in term.symbol or term.symbol.startswith("sizeof")
+            is_open &= "..." not in term.symbol  # the length of a pack is not followed
             # A macro that is left over has a value for each of several open `#if` arms.
             return not (is_open and self._is_generic) and not self._is_macro(term.symbol)
         unknown = [each for each in term.operands if not isinstance(each, int)]
@@ -142,3 +166,10 @@ class Guesses:
             return not term.made_by or term.made_by.name == "GetBlockIdx"
         stores = (each for each in self._steps.of_kind(Store) if each.variable is term)
         return any(self._is_core_index(each.value, copies - 1) for each in stores)
+
+
+def _is_opaque(term: Term) -> bool:
+    """Of a part of a constant expression: whether it stands for no choice of the build."""
+    if isinstance(term, Operation):
+        return bool(_OWN_CALL.fullmatch(term.symbol))
+    return not isinstance(term, int)

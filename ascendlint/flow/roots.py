@@ -18,6 +18,7 @@ from ascendlint.flow.objects import Object
 from ascendlint.flow.omissions import Omissions, Wanted, unit_skips
 from ascendlint.flow.slicing import Slice
 from ascendlint.flow.trace import Trace
+from ascendlint.project.host_code import is_host_code
 from ascendlint.project.overloads import Callee, inherit_defaults
 from ascendlint.project.scope import Scope, Type
 from ascendlint.project.unit import Unit
@@ -97,6 +98,7 @@ def _roots(context: Context) -> Iterator[Root | Skip]:
     unit = context.unit
     suspects = context.calls.leading_to(context.protocol.suspect_words)
     wanted = [f for f in unit.functions if f in suspects and unit.judges(f.path)]
+    wanted = [function for function in wanted if not is_host_code(unit, function)]
     for entry in wanted:
         if entry.is_entry:
             yield _build(context, [], [entry])
@@ -140,6 +142,7 @@ def _companions(context: Context, roots: list[Function]) -> tuple[list[Function]
     called = {word for f in beside for word in context.unit.words(f) - {f.name}}
     taken = set(roots)
     free = [f for f in beside if f.name not in called and f not in taken]
+    free = [function for function in free if not is_host_code(context.unit, function)]
     setup = [f for f in free if sets_up(f)]
     return setup, [f for f in free if f not in setup and f not in context.reached]
 

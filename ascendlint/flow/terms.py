@@ -106,6 +106,13 @@ def atoms_of(condition: Term) -> Iterator[Term]:
         yield condition
 
 
+def parts_of(term: Term) -> Iterator[Term]:
+    """A term, its operands, and theirs."""
+    yield term
+    for operand in term.operands if isinstance(term, Operation) else ():
+        yield from parts_of(operand)
+
+
 def objects_in(term: Term) -> set[Object]:
     if isinstance(term, Operation):
         return {found for operand in term.operands for found in objects_in(operand)}

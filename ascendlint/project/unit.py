@@ -18,7 +18,7 @@ from ascendlint.project.memo import Memos
 from ascendlint.project.preprocess import Preprocessed
 from ascendlint.source import Place
 from ascendlint.syntax.declarations import Class, Declaration, Function
-from ascendlint.syntax.text import IDENTIFIER, words
+from ascendlint.syntax.text import IDENTIFIER, blank_ranges, words
 
 if TYPE_CHECKING:
     from ascendlint.project.project import Project
@@ -36,6 +36,7 @@ class Unit(Memos):
         self._bodies: dict[Function, Body | Unreadable] = {}
         self._members: dict[Class, dict[str, list[Declaration]]] = {}
         self._words: dict[Function, frozenset[str]] = {}
+        self._only_returning: dict[Function, bool] = {}
         self._macro_words: dict[str, set[str]] = {}
         self.scopes: dict[Declaration, Scope] = {}
         self.literals: dict[str, Bound] = {}  # one for each template argument such as `true`
@@ -182,9 +183,21 @@ class Unit(Memos):
         return any(word in file.code for file in others for word in wanted)
 
     def only_returns(self, function: Function) -> bool:
-        """Whether a body is a single `return` statement."""
-        start, end = function.body[0]
-        return bool(_ONLY_RETURN.fullmatch(self.preprocessed.files[function.path].code, start, end))
+        if function not in self._only_returning:
+            self._only_returning[function] = self._is_one_return(function)
+        return self._only_returning[function]
+
+    def _is_one_return(self, function: Function) -> bool:
+        """Whether a body is a single `return` statement in this build."""
+        file, (start, end) = self.preprocessed.files[function.path], function.body[0]
+        inner = (arm for arm in file.arms if start <= arm.start < end)
+        dead = [
+            (arm.start - start, min(arm.end, end) - start)
+            for arm in inner
+            if self.preprocessed.condition_of(arm) is None
+        ]
+        text = file.code[start:end]
+        return bool(_ONLY_RETURN.fullmatch(blank_ranges(text, dead) if dead else text))
 
     def text_with_macros(self, function: Function) -> str:
         """A body as written, followed by the bodies of the macros that it uses."""

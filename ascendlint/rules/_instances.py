@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ascendlint.fields.code import Code, encloses
 from ascendlint.finding import Skip
 from ascendlint.flow.graph import Call, Create
+from ascendlint.flow.guards import is_constexpr
 from ascendlint.flow.objects import Object
 from ascendlint.flow.resources import unit_roots
 from ascendlint.flow.roots import Root
@@ -16,8 +17,6 @@ from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Function
 
 TESTS_TYPES = re.compile("same|sizeof|dtype", re.IGNORECASE)
-
-_AT_COMPILE_TIME = re.compile(r"(?:else\s*)?if\s*constexpr\b")
 
 
 def instances(code: Code, call: n.Call) -> list[Code]:
@@ -63,6 +62,5 @@ def static_guards(body: Body, node: n.Node) -> list[n.Expression]:
         for chain in chains
         for branch in chain.branches
         if branch.condition and branch.start < node.start
-        if _AT_COMPILE_TIME.match(body.text(branch))
-        or TESTS_TYPES.search(body.text(branch.condition))
+        if is_constexpr(body, branch) or TESTS_TYPES.search(body.text(branch.condition))
     ]
