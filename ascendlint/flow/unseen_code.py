@@ -23,10 +23,6 @@ from ascendlint.syntax.declarations import Class, Function, Variable
 from ascendlint.syntax.text import IDENTIFIER
 
 _NEEDS_NO_BODY = re.compile(r"[^;]*=\s*(?:default|delete|0)\s*;")
-_HOST_HEADER = re.compile(
-    r"(?:std\w+|math|string|assert|limits|float|inttypes|unistd|fcntl|time|errno|securec)\.h$"
-    r"|(?:sys|torch\w*|ATen|c10|pybind11|gtest)/"
-)
 STORED_LAMBDA = "a lambda that is stored or handed on is not followed"
 
 
@@ -72,7 +68,7 @@ def is_spelled_as_sdk(call: n.Expression) -> bool:
 @once
 def lacks_header(unit: Unit) -> bool:
     """Whether a header is missing that may well hold helpers of the kernel."""
-    return not all(map(_HOST_HEADER.match, unit.preprocessed.missing_code))
+    return bool(unit.preprocessed.missing_code)
 
 
 @once

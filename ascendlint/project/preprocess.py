@@ -31,6 +31,10 @@ if TYPE_CHECKING:
 MAX_INCLUDE_DEPTH = 200  # as in gcc and clang
 
 _INCLUDED = re.compile(r'["<]([^">]+)')
+_LIBRARY_HEADER = re.compile(
+    r"(?:std\w+|math|string|assert|limits|float|inttypes|unistd|fcntl|time|errno|securec)\.h$"
+    r"|(?:sys|torch\w*|ATen|c10|pybind11|gtest)/"
+)
 _FAMILY_MACROS = {
     f"__DAV_{chip.family}{core}__" for chip in ALL_CHIPS for core in ("", "_CUBE", "_VEC")
 }
@@ -69,8 +73,9 @@ class Preprocessed:
 
     @property
     def missing_code(self) -> list[str]:
-        """The missing includes that may hold code. A tiling header holds only data."""
-        return [header for header in self.missing if "tiling" not in header.lower()]
+        """The missing includes that may hold the project's code. A tiling header holds data."""
+        own = (header for header in self.missing if not _LIBRARY_HEADER.match(header))
+        return [header for header in own if "tiling" not in header.lower()]
 
     def condition_of(self, arm: Arm) -> str | None:
         """None if the arm is left out, empty if it is compiled, or else what decides it."""
