@@ -16,12 +16,13 @@ or compiles to nothing: on 310P, `DataCopyPad` copies no data, and only a CPU de
 
 Here 910 is `ascend910`, the first Atlas training chip. The chips come from `--soc`, or else from
 the operator's `AddConfig` calls, or else from a CMake file that fixes them. With none of these,
-nothing is reported.
+nothing is reported. Where CMake names several chips and an operator's `AddConfig` calls are out of
+sight, a call is listed as skipped.
 
 | Severity | When |
 |---|---|
 | error | The entry that is built for the chip leads to the call, with no undecided branch on the way. |
-| warning | The way depends on a tiling key or another run-time value, or on a method that is known only by its name. Or the call works although it is not supported. Or `--soc` names a chip that the operator does not list. |
+| warning | The way depends on a tiling key or another run-time value, or on a method that is known only by its name. Or the call works although it is not supported. Or `--soc` names a chip that the operator does not list, or CMake leaves out one that it lists. |
 | info | The operator has other chips too, and may well keep this one off the path: its host asks which chip it is on, or the path depends on a data type or an `#if` that the build decides. |
 | silent | The chip's `#if` arms, constant conditions or kernel file leave the call out; so do `ASCEND_IS_AIC` and `ASCEND_IS_AIV` on a chip without separate cores. Nothing calls or instantiates it. The operator has its own function of that name. |
 
@@ -76,6 +77,7 @@ __global__ __aicore__ void trim(GM_ADDR workspace, GM_ADDR tiling)
 ```
 """  # noqa: E501
 
+import os
 from collections.abc import Callable, Iterator
 from functools import cache
 
@@ -86,10 +88,13 @@ from ascendlint.opdef.entries import entries_of
 from ascendlint.opdef.launch_settings import tells_chips_apart
 from ascendlint.opdef.reach import Choice, SdkCall, sdk_calls
 from ascendlint.project import Operator
-from ascendlint.project.chips import Chip
+from ascendlint.project.chips import Chip, chip_named
 from ascendlint.project.kernel_builds import KernelBuild
+from ascendlint.project.kernel_chips import cmake_setting
+from ascendlint.project.places import is_header, side_folder
 from ascendlint.project.unit import Unit
 from ascendlint.rules._matmul import ALL_WAITS
+from ascendlint.source import Place
 from ascendlint.syntax.declarations import Function
 
 RULE = Rule("api-unsupported-chip")
@@ -143,7 +148,8 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
                     severity = Severity.INFO
                 elif is_built and not api.works:
                     severity = Severity.ERROR
-                use = _Use(call, api, chip, build, severity)
+                unbuilt = tuple(_unless_built(operator, unit, build, call.place))
+                use = _Use(call, api, chip, build, severity, unbuilt)
                 found.setdefault((path, use.name), []).append(use)
     yield from map(_finding, found.values())
 
@@ -156,6 +162,23 @@ def _may_use(mentioning: Callable[[str], list[str]], path: str, api: _Api) -> bo
 
 def _is_listed(build: KernelBuild) -> bool:
     return bool(build.config.place or not build.definition.configs)
+
+
+def _unless_built(
+    operator: Operator, unit: Unit, build: KernelBuild | None, call: Place
+) -> Iterator[Unresolved]:
+    """A registered kernel is built only for a chip that both its `OpDef` and CMake name."""
+    setting = None if operator.project.options.chips else cmake_setting(operator, unit.root)
+    if not setting:
+        return
+    chips = set(map(chip_named, setting.names))
+    if build and build.config.place:
+        if not setting.is_default and unit.chip not in chips:
+            source, names = os.path.basename(setting.path), ", ".join(setting.names)
+            yield Unresolved(build.config.place, f"{source} builds only for {names}")
+    elif len(chips) > 1 and (build or side_folder(unit.root)):
+        reason = "CMake names several chips, and no `AddConfig` in sight chooses among them"
+        yield Unresolved(call, reason, hides_code=True)
 
 
 def _may_avoid(operator: Operator, build: KernelBuild | None, choice: Choice) -> bool:
@@ -171,10 +194,15 @@ class _Use(msgspec.Struct, frozen=True):
     chip: Chip
     build: KernelBuild | None
     severity: Severity
+    unbuilt: tuple[Unresolved, ...]
 
     @property
     def unresolved(self) -> tuple[Unresolved, ...]:
-        return *self.found.way.unresolved, *(self.build.unresolved if self.build else ())
+        return (
+            *self.unbuilt,
+            *self.found.way.unresolved,
+            *(self.build.unresolved if self.build else ()),
+        )
 
     @property
     def name(self) -> str:
@@ -198,6 +226,8 @@ def _loose_roots(unit: Unit) -> list[Function]:
     """The entries. In a snippet, which has none, the root file's code that nothing calls."""
     if entries := [function for function in unit.functions if function.is_entry]:
         return entries
+    if is_header(unit.root) and not unit.project.options.chips:
+        return []  # CMake compiles it only for a kernel that includes it
     called = {word for f in unit.functions for word in unit.words(f) - {f.name}}
     return [f for f in unit.functions if f.path == unit.root and f.name not in called]
 

@@ -24,7 +24,7 @@ other index is listed as skipped. In a folder with several operators, a function
 whose registrations lead to it. Where operators of other folders share the code, a mismatch under a
 condition may be meant for one of them, and is listed as skipped too. So is a mismatch in code that
 may be handed a context that the host builds itself, or in a helper that also has a right way to
-read the attribute.
+read the attribute, which its caller may choose.
 
 ## Bad
 
@@ -80,7 +80,7 @@ from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
 from ascendlint.opdef.attr_reads import AttrRead, attribute_reads
 from ascendlint.opdef.attr_sources import AttrSource, attribute_sources, passed_type
 from ascendlint.opdef.attr_uses import AttrUses
-from ascendlint.opdef.dead_values import is_dead
+from ascendlint.opdef.dead_values import unused
 from ascendlint.opdef.guards import guard_of, guard_within
 from ascendlint.opdef.host_roles import HostRoles
 from ascendlint.project import Operator
@@ -110,8 +110,7 @@ class _Fault(msgspec.Struct, frozen=True):
 
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:
-    definitions = {definition.type: definition for definition in operator.definitions}
-    if not definitions:
+    if not operator.definitions:
         return
     roles, reads = HostRoles(operator), list(attribute_reads(operator))
     known = [read for read in reads if isinstance(read, AttrRead)]
@@ -120,7 +119,8 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
             yield read
             continue
         types = roles.served_by(read.function)
-        served = [definitions[type] for type in types if type in definitions]
+        served = [each for each in operator.definitions if each.type in types]
+        served = [each for each in served if each.path == read.function.path] or served
         if types and not served:
             continue  # it is for an operator that is defined elsewhere
         if reason := _unknown(read, served):
@@ -183,9 +183,12 @@ def _judge(
             help=f"change the launcher and the read together, to `{_STORED[attribute.type]}`",
             symbol=symbol,
         )
-    if severity is Severity.ERROR and is_dead(operator, read.scope.unit, read.body, read.call):
-        severity, text = Severity.WARNING, f"{text}; no result depends on it yet"
     unresolved = _of_other_context(roles, read)
+    if severity is Severity.ERROR:
+        unread = unused(operator, read.scope.unit, read.body, read.call)
+        if unread == []:
+            severity, text = Severity.WARNING, f"{text}; no result depends on it yet"
+        unresolved += unread or ()
     if any(not _fault(attribute.type, other) for other in _alternatives(read, all_reads)):
         reason = "the helper has several ways to read it, and one is right"
         unresolved.append(Unresolved(read.place, reason, hides_code=True))
@@ -269,6 +272,8 @@ def _of_other_context(roles: HostRoles, read: AttrRead) -> list[Unresolved]:
 def _alternatives(read: AttrRead, all_reads: list[AttrRead]) -> Iterator[AttrRead]:
     """The other reads of its attribute in the overloads and branches of the same helper."""
     for other in all_reads:
+        if other.index == read.index and AttrUses(read).is_chosen_by_caller_over(other):
+            yield other
         is_rival = other.outer_call is read.outer_call and other.index == read.index
         if is_rival and (other.body is not read.body or guard_within(read.body, read.call)):
             yield other

@@ -42,6 +42,7 @@ def found(lint):
         ("tiling.set_s(*p); context->SetBlockDim(tiling.get_s());", "", "error"),
         ("tiling.set_s(*p);", "op.Init(data.s);", "warning"),
         ("tiling.set_s(*p);", "op.Init(data.s); Muls(y, x, op.held, 8);", "error"),
+        ("tiling.set_s(*p);", "Muls(y, x, data.s 8);", "warning"),
         ("tiling->s = static_cast<float>(*p);", "op.Init(data.s);", "warning"),
         ("tiling->s = static_cast<float>(*p);", "Muls(y, x, data.s, 8);", "error"),
     ],

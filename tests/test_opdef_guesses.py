@@ -135,3 +135,40 @@ def test_attributes_in_several_methods_have_no_known_order(lint):
     added = definition('Attr("scale").Float()', "AddLast()", members=members)
     files = {"op_host/k.cpp": f"{HELPER}\n{added}"}
     assert outcome(lint(files, "--select", "op-attr-type")) == ["skip"]
+
+
+def preset(chips):
+    return {"CMakePresets.json": f'{{"ASCEND_COMPUTE_UNIT": {{"value": "{chips}"}}}}'}
+
+
+PADDING = f"{ENTRY}(GM_ADDR workspace, GM_ADDR tiling) {{ {PAD} }}"
+FOR_310P = 'AICore().AddConfig("ascend310p")'
+
+
+@pytest.mark.parametrize(
+    ("host", "chips", "expected"),
+    [
+        (definition(FOR_310P), "ascend310p;ascend910b", ["error"]),
+        (definition(FOR_310P), "ascend910b", ["warning"]),
+        ("DEFINE_OP(K);", "ascend310p", ["error"]),
+        ("DEFINE_OP(K);", "ascend310p;ascend910b", ["skip"]),
+        (definition("AddChips()"), "ascend310p;ascend910b", ["skip"]),
+    ],
+)
+def test_a_kernel_is_built_for_the_chips_that_both_name(lint, host, chips, expected):
+    files = {"op_host/k.cpp": host, "op_kernel/k.cpp": PADDING} | preset(chips)
+    assert outcome(lint(files, "--select", "api-unsupported-chip")) == expected
+
+
+def test_cmake_builds_no_header_that_nothing_includes(lint):
+    files = {"inc/pad.h": f"__aicore__ void Pad() {{ {PAD} }}"} | preset("ascend310p")
+    assert outcome(lint(files, "--select", "api-unsupported-chip")) == []
+
+
+@pytest.mark.parametrize(("test", "expected"), [("mode == 1", "skip"), ("IsOld()", "warning")])
+def test_a_caller_may_choose_the_right_read(lint, test, expected):
+    right = "*context->GetAttrs()->GetInt(0)"
+    body = f"if ({test}) {{ Use({READ}); }} else {{ Use({right}); }}"
+    helper = f"void Read(gert::TilingContext *context, uint8_t mode) {{ {body} }}\n"
+    files = {"op_host/k.cpp": helper + definition('Attr("axis").Int()')}
+    assert outcome(lint(files, "--select", "op-attr-type")) == [expected]

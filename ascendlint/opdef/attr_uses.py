@@ -72,6 +72,22 @@ class AttrUses:
                 found += [type.referent] if type and type.pointers == 1 else []
         return found
 
+    def is_chosen_by_caller_over(self, other: AttrRead) -> bool:
+        """Whether the two are in different branches of a chain that tests a numeric parameter."""
+        if other.body is not self._read.body:
+            return False
+        types = {p.name: self._scope.type(p.type) for p in other.body.function.parameters}
+        numbers = {name for name, type in types.items() if type and type.integer}
+        for chain in (node for node in self._nodes if isinstance(node, n.If)):
+            calls = {self._read.call, other.call}
+            holding = [each for each in chain.branches if calls.intersection(n.walk(each.body))]
+            tested = (node for b in chain.branches if b.condition for node in n.walk(b.condition))
+            if len(holding) > 1 and any(
+                isinstance(t, n.Name) and t.plain in numbers for t in tested
+            ):
+                return True
+        return False
+
     def falls_back_on(self, later: AttrRead) -> bool:
         """Whether another read runs only after this one has given nothing of use."""
         for chain in (node for node in self._nodes if isinstance(node, n.If)):

@@ -7,17 +7,21 @@ used makes the value count as used.
 import re
 from collections.abc import Iterator
 
+from ascendlint.finding import Unresolved
 from ascendlint.project.bodies import Body, Unreadable
 from ascendlint.project.operator import Operator
 from ascendlint.project.unit import Unit
 from ascendlint.syntax import nodes as n
+from ascendlint.syntax.declarations import Function
 
 _PRINT = re.compile(r"(?i:f?printf)|\w*LOG(?:[DIWE]|_\w+)?")
 _STREAMS = ("cout", "cerr", "clog")
 
 
-def is_dead(operator: Operator, unit: Unit, body: Body, value: n.Expression) -> bool:
-    return _Search(operator).is_dead(unit, body, value)
+def unused(operator: Operator, unit: Unit, body: Body, value: n.Node) -> list[Unresolved] | None:
+    """None if it is used. Otherwise the functions that may use it but do not parse."""
+    search = _Search(operator)
+    return search.unread if search.is_dead(unit, body, value) else None
 
 
 def is_null_test(use: n.Node) -> bool:
@@ -34,6 +38,7 @@ class _Search:
     def __init__(self, operator: Operator) -> None:
         self._operator = operator
         self._seen: set[object] = set()
+        self.unread: list[Unresolved] = []
 
     def is_dead(self, unit: Unit, body: Body, value: n.Node, is_pointer: bool = True) -> bool:
         use = next(node for node in n.walk(body.block) if value in n.children(node))
@@ -45,7 +50,7 @@ class _Search:
             case n.Evaluate():
                 return True
             case n.Declare(name=name):
-                return self._is_dead_in(unit, body, name, is_pointer)
+                return self._is_dead_in(unit, body.function, name, is_pointer)
             case n.Assign(operator="", target=target) if target is value:
                 return True
             case n.Assign(operator="", target=n.Name(name=name) | n.Member(name=name)):
@@ -68,20 +73,22 @@ class _Search:
         if not callees:
             field = call.name.removeprefix("set_")
             return field != call.name and self._is_dead_everywhere(field)
-        try:
-            return all(
-                self._is_dead_in(unit, unit.body(callee), callee.parameters[index].name, is_pointer)
-                for callee in callees
-            )
-        except Unreadable:
-            return False
+        return all(self._is_dead_in(unit, f, f.parameters[index].name, is_pointer) for f in callees)
 
-    def _is_dead_in(self, unit: Unit, body: Body, name: str, is_pointer: bool = False) -> bool:
-        if (unit, body.function, name) in self._seen:
+    def _is_dead_in(
+        self, unit: Unit, function: Function, name: str, is_pointer: bool = False
+    ) -> bool:
+        if (unit, function, name) in self._seen:
             return True
-        self._seen.add((unit, body.function, name))
-        if any(name in unit.words_in(" ".join(each)) for each in body.function.initialisers):
+        self._seen.add((unit, function, name))
+        if any(name in unit.words_in(" ".join(each)) for each in function.initialisers):
             return False
+        try:
+            body = unit.body(function)
+        except Unreadable:
+            reason = f"`{function.name}`, which may use the value, does not parse"
+            self.unread.append(Unresolved(unit.place(function), reason))
+            return True
         mentions = (
             node
             for node in n.walk(body.block)
@@ -95,15 +102,12 @@ class _Search:
         if not kernels or any(unit.preprocessed.missing_code for unit in kernels):
             return False
         hosts = (self._operator.unit(path, None) for path in self._operator.host_files)
-        try:
-            return all(
-                self._is_dead_in(unit, unit.body(function), name)
-                for unit in (*kernels, *hosts)
-                for function in unit.functions
-                if not unit.words(function).isdisjoint((name, f"get_{name}"))
-            )
-        except Unreadable:
-            return False
+        return all(
+            self._is_dead_in(unit, function, name)
+            for unit in (*kernels, *hosts)
+            for function in unit.functions
+            if not unit.words(function).isdisjoint((name, f"get_{name}"))
+        )
 
     def _kernels(self) -> Iterator[Unit]:
         for path in dict.fromkeys(build.path for build in self._operator.kernel_builds):

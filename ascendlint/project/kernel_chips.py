@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -60,7 +60,7 @@ def _named(soc: str | None) -> str:
 
 
 def _from_cmake(operator: Operator, kernel: str) -> KernelChips:
-    setting = next(filter(None, _settings_above(operator, kernel)), None)
+    setting = cmake_setting(operator, kernel)
     if setting is None:
         return KernelChips()
     named = {name: chip_named(name) for name in setting.names}
@@ -79,13 +79,13 @@ def _from_cmake(operator: Operator, kernel: str) -> KernelChips:
     return KernelChips(chips, not setting.is_default, unknown)
 
 
-def _settings_above(operator: Operator, kernel: str) -> Iterator[ChipSetting | None]:
-    """Nearest first, as far as the project that builds the file."""
+def cmake_setting(operator: Operator, kernel: str) -> ChipSetting | None:
+    """The nearest, as far as the project that builds the file."""
     project = operator.project
     top = project.build_of(kernel).project
     names = folders(kernel, top)
-    for depth in reversed(range(len(names) + 1)):
-        yield project.chip_setting(os.path.join(top, *names[:depth]))
+    above = (os.path.join(top, *names[:depth]) for depth in reversed(range(len(names) + 1)))
+    return next(filter(None, map(project.chip_setting, above)), None)
 
 
 def _is_usable_default(
