@@ -72,8 +72,11 @@ from msgspec.structs import replace
 
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip
 from ascendlint.flow import Call, Object, Protocol, Root, Sight, traces, violations
+from ascendlint.flow.constants import Constants
 from ascendlint.flow.omissions import any_word
 from ascendlint.flow.protocol import no_effect
+from ascendlint.flow.reaching import may_run
+from ascendlint.flow.size_guards import size_guards
 from ascendlint.phrases import counted
 from ascendlint.project import Operator
 from ascendlint.project.chips import A2
@@ -122,11 +125,21 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
             found = traces(unit, WITH_BUFFERS)  # dearer, so only when there is a use for it
         yield from (each for each in found if isinstance(each, Skip))
         for product in _products(found):
-            if product.start.name != "Iterate" and unit.chip is A2:
-                yield from _local_target(product)
-            if not product.trace.loses(product.matmul):
-                yield from _small_buffers(product)
-                yield from _wrong_count(product)
+            faults = list(_faults(product, unit))
+            yield from faults if faults and _may_start(product) else ()
+
+
+def _faults(product: Product, unit: Unit) -> Iterator[Finding]:
+    if product.start.name != "Iterate" and unit.chip is A2:
+        yield from _local_target(product)
+    if not product.trace.loses(product.matmul):
+        yield from _small_buffers(product)
+        yield from _wrong_count(product)
+
+
+def _may_start(product: Product) -> bool:
+    root, start = product.root, product.start
+    return start in Constants(root.assignments).feasible.steps.next and may_run(root, start)
 
 
 def _products(found: list[Root | Skip]) -> Iterator[Product]:
@@ -276,6 +289,7 @@ def _finding(
         notes.append(Note(product.reshape.site.place, "the shape of C is set here"))
     notes += [*events, Note(start.site.place, "the product starts here")]
     root, sight = product.root, CALLS.sight_of(matmul) or Sight.USE
+    trips = [region.trips for region in at.nesting if region.trips and about == "fetches"]
     if sight is not Sight.TYPE:
         message += ", if the object is a `Matmul`"
     return RULE.finding(
@@ -288,6 +302,7 @@ def _finding(
         unresolved=[
             *sight.unresolved(matmul, at.site.place),
             *root.guesses.steering([start, at]),
+            *size_guards(root, Constants(root.assignments), start, trips),
             *(() if about == "target" else root.omissions.bearing_on(at, _RESIZES, matmul, True)),
         ],
     )

@@ -15,7 +15,7 @@ from ascendlint.project.members import inherits, meant_by
 from ascendlint.project.overloads import Callee, overloads
 from ascendlint.project.scope import Bound, Found, Guard
 from ascendlint.project.sdk import ABORTS
-from ascendlint.project.sdk_classes import REGISTRATIONS
+from ascendlint.project.sdk_classes import LAST_ARGUMENT_IS_RESULT, REGISTRATIONS
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Function
 
@@ -148,9 +148,10 @@ def _function(frame: Frame, name: n.Name, arguments: list[Term], node: n.Call, u
     lose_all(frame, arguments, node)
     for argument, written in zip(arguments, node.arguments, strict=True):
         is_address = isinstance(written, n.Unary) and written.operator == "&"
+        is_result = node.name in LAST_ARGUMENT_IS_RESULT and written is node.arguments[-1]
         if not isinstance(argument, Object) or frame.tracks(argument):
             continue
-        if node.name == "swap" or (is_address and argument.is_scalar):
+        if node.name == "swap" or is_result or (is_address and argument.is_scalar):
             frame.graph.add(Store(argument, None))
     if not effects.read(frame, None, arguments, node):
         gaps.leave_out_function(frame, node, used)

@@ -24,8 +24,14 @@ _RELEASES = frozenset({"FreeAllEvent", "Reset", "Destroy"})
 
 
 def tightest_chip(operator: Operator, unit: Unit) -> Chip:
-    """The one with the fewest event ids that compiles a unit. Only chips that are named count."""
-    chips = () if operator.chips_of(unit.root) is CHIPS else chips_sharing(operator, unit)
+    """The one with the fewest event ids that compiles a unit. Only chips that are named count.
+
+    A CMake file lists the chips of a whole project, of which an operator may support only some.
+    """
+    named = operator.chips_of(unit.root)
+    is_own = operator.project.options.chips or any(each.configs for each in operator.definitions)
+    is_sure = named is not CHIPS and (is_own or len(named) == 1)
+    chips = chips_sharing(operator, unit) if is_sure else ()
     return min((A2, *chips), key=lambda chip: chip.event_ids)
 
 

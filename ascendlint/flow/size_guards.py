@@ -28,6 +28,8 @@ def size_guards(
     root: Root, constants: Constants, call: Call, sizes: Sequence[Term]
 ) -> Iterator[Unresolved]:
     """One that only compares the size with a run-time value may well let it through."""
+    if not sizes:
+        return
     variables = {each for each in _sources(root, sizes) if isinstance(each, Object)}
     numbers = {constants.value(size, call) for size in sizes} - {None, 0, 1, 2}
     for test in open_guards(root, constants, call):

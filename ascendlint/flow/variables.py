@@ -6,10 +6,12 @@ from ascendlint.flow import calls, construction, expressions, gaps, sampling, wi
 from ascendlint.flow.frame import Frame
 from ascendlint.flow.graph import Act, Create, Store
 from ascendlint.flow.objects import Object, describe
-from ascendlint.flow.terms import Term, objects_in, symbol
+from ascendlint.flow.terms import Operation, Term, objects_in, symbol
 from ascendlint.project.scope import Bound, Found, Guard, Type
 from ascendlint.syntax import nodes as n
 from ascendlint.syntax.declarations import Variable
+
+_THE_PIPE = Operation("call GetTPipePtr()")
 
 
 def named(frame: Frame, name: n.Name) -> Term:
@@ -141,6 +143,7 @@ def initialise(
         calls.lose_all(frame, arguments[first is not None :], node)
         if any(type.name == "auto" for type in variable.types):
             variable.lost, variable.deduced = True, widths.type_of(first)
+            variable.types = frame.scope.types("TPipe*") if first == _THE_PIPE else variable.types
 
 
 def _bind(frame: Frame, variable: Object, target: Object, node: n.Node) -> None:

@@ -13,6 +13,7 @@ SDK_CLASSES = frozenset(
 CONV_SETTERS = frozenset({"SetGradOutput", "SetStartPosition", "SetOutBackprop", "SetStartIdx"})
 CONV_RESET = ".ctx.isFirstIter_"
 MATMUL_INPUTS = frozenset({"SetTensorA", "SetTensorB"})
+LAST_ARGUMENT_IS_RESULT = ("GatherMask",)  # a number, taken by reference
 REGISTRATIONS = ("REGIST_MATMUL_OBJ", "REGIST_MATMUL_OBJ_STATIC", "REGIST_CUBE_OBJ")
 GLOBAL_COPIES = ("DataCopy", "DataCopyPad")  # they read their second argument
 C_GLOBAL_WRITES = tuple(
