@@ -242,9 +242,9 @@ def _is(found: SdkCall, api: _Api) -> bool:
     return any(type.name in api.classes and not type.definition for type in found.receiver)
 
 
-def _gravity(use: _Use) -> tuple[Severity, int]:
+def _gravity(use: _Use) -> tuple[bool, Severity, int]:
     severity = min(use.severity, Severity.WARNING) if use.unresolved else use.severity
-    return severity, -use.found.way.choice
+    return not any(each.hides_code for each in use.unresolved), severity, -use.found.way.choice
 
 
 def _finding(uses: list[_Use]) -> Finding:

@@ -17,14 +17,14 @@ past the last attribute gives a null pointer.
 | error | The value is garbage: another kind of type, a wider type, or list items of another type. |
 | warning | The same, but only under some condition, in a function that no registration leads to, or in an operator whose attributes can also come from a `REG_OP` prototype or a launcher's `OP_ATTR`. Nothing uses the garbage: it is only printed, or copied to a variable or a tiling field that is never used. An `Int` is read as fewer than 32 bits. The index is past the last attribute. |
 | info | An `Int` is read as 32 bits, or as unsigned. On a little-endian host that acts as a cast. Or the read is a fallback, for when another read gives nothing of use. Or every launcher's `OP_ATTR` passes the type that is read, such as a `double`; beside a `REG_OP` prototype, that is a warning. |
-| silent | An inference function reads it as the `REG_OP` prototype declares it. The function also serves an operator for which the read is right. The pointer is only tested for null. An index past the end in code that uses `GetAttrNum`, in code that other operators share, or where a prototype, a launcher or a `PrivateAttr` supplies more. |
+| silent | An inference function reads it as the `REG_OP` prototype declares it. The function also serves an operator for which the read is right. The pointer is only tested for null, a list is only counted, or a pointer to bytes is only cast or handed to `memcpy`. An index past the end in code that uses `GetAttrNum`, in code that other operators share, or where a prototype, a launcher or a `PrivateAttr` supplies more. |
 
 Indices are followed through constants, enums, locals, `index++` and the arguments of helpers. Any
 other index is listed as skipped. In a folder with several operators, a function belongs to those
 whose registrations lead to it. Where operators of other folders share the code, a mismatch under a
-condition may be meant for one of them, and is listed as skipped too. So is a mismatch in code that
-may be handed a context that the host builds itself, or in a helper that also has a right way to
-read the attribute, which its caller may choose.
+condition may be meant for one of them, and is listed as skipped too. So is a mismatch in a spare
+copy of a file, in code that may be handed a context that the host builds itself, or in a helper
+that also has a right way to read the attribute, which its caller may choose.
 
 ## Bad
 
@@ -84,8 +84,11 @@ from ascendlint.opdef.dead_values import unused
 from ascendlint.opdef.guards import guard_of, guard_within
 from ascendlint.opdef.host_roles import HostRoles
 from ascendlint.project import Operator
+from ascendlint.project.kernel_builds import rivalry
 from ascendlint.project.op_def import Attribute, Definition
+from ascendlint.project.places import file_stem, is_header
 from ascendlint.project.scope import Type
+from ascendlint.syntax.declarations import Function
 
 RULE = Rule("op-attr-type")
 
@@ -289,8 +292,20 @@ def _unless_run(
         yield Unresolved(read.place, "it is under an `#if` that the build decides")
     if roles.is_unused(read.function):
         yield Unresolved(read.place, f"no registration leads to `{read.function.name}`")
+    yield from _namesakes(operator, read.function)
     for source in attribute_sources(operator):
         yield Unresolved(source.place, "the attributes can also come from here")
+
+
+def _namesakes(operator: Operator, function: Function) -> Iterator[Unresolved]:
+    """The same function in a file of the same name, as in a folder of older versions."""
+    twins = (p for p in operator.host_files if file_stem(p) == file_stem(function.path))
+    for file in map(operator.project.file, twins):
+        for other in file.functions:
+            is_same = (other.class_name, other.name) == (function.class_name, function.name)
+            if is_same and is_header(file.path) == is_header(function.path):
+                place = file.place(other.start, other.end)
+                yield from rivalry(operator, function.path, place, function.name)
 
 
 def _notes(read: AttrRead, declaration: Note) -> list[Note]:
@@ -310,6 +325,8 @@ def _may_have_more(operator: Operator, read: AttrRead) -> bool:
 def _fault(declared: str, read: AttrRead) -> _Fault | None:
     type, uses = read.type, AttrUses(read)
     if not type or not (type.builtin_size or type.name in _SDK_TYPES) or uses.is_only_tested:
+        return None
+    if type.builtin_size == 1 and uses.is_raw_bytes:
         return None
     reading = f"is read as `{type.name}{'*' * type.pointers}`"
     garbage = _Fault(Severity.ERROR, f"{reading}, which gives garbage")
@@ -333,7 +350,7 @@ def _fault(declared: str, read: AttrRead) -> _Fault | None:
 
 def _item_fault(declared: str, list_type: Type, uses: AttrUses) -> _Fault | None:
     given = [argument.scope.type(argument.text) for argument in list_type.arguments]
-    for item in given or uses.item_types:
+    for item in () if uses.is_only_counted else given or uses.item_types:
         if item and item.builtin_size and not _holds(item, declared.removeprefix("List")):
             return _Fault(
                 Severity.ERROR, f"its items are read as `{item.name}`, which gives garbage"

@@ -14,10 +14,11 @@ for one `AddConfig`, with `opFile.value` and `opInterface.value`.
 | error | The kernel's file has entries, but none with the name. The entry has too few or too many parameters. `GET_TILING_DATA` reads another parameter than the last. |
 | warning | One of those, in a file that is only taken to be the kernel because there is no other, or under an `#if` that the build decides. The entries are in headers, and one that may have the right name is out of sight. The last two parameters are named as tiling data and workspace, in that order, and their use is out of sight. |
 | info | One of those, but the operator's own host code launches the entry directly, so the `OpDef` may be in no build. |
-| silent | The kernel is in another operator's folder. Parameters have odd names, but are used rightly. |
+| silent | The kernel is in another operator's folder, or is a namesake of one that lies in `op_kernel` itself. Parameters have odd names, but are used rightly. |
 
 An `OpDef` that declares its inputs through a loop, a helper, a macro or a base class is listed as
-skipped. So is an entry that is out of sight, or whose parameters come from a macro that is.
+skipped. So is an entry that is out of sight, or whose parameters come from a macro that is. Where two
+files define one operator, a finding is a warning for the nearer one and a skip for the other.
 
 ## Bad
 

@@ -172,3 +172,50 @@ def test_a_caller_may_choose_the_right_read(lint, test, expected):
     helper = f"void Read(gert::TilingContext *context, uint8_t mode) {{ {body} }}\n"
     files = {"op_host/k.cpp": helper + definition('Attr("axis").Int()')}
     assert outcome(lint(files, "--select", "op-attr-type")) == [expected]
+
+
+FOR_910B = 'AICore().AddConfig("ascend910b")'
+STALE = definition('Input("old")', FOR_310P)
+
+
+def tiling_file(getter):
+    function = f"int Tiling(gert::TilingContext *c) {{ Use(*c->GetAttrs()->{getter}(0)); }}"
+    return f"{function}\nIMPL_OP_OPTILING(K).Tiling(Tiling);"
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"op_host/k.cpp": STALE}, ["error", "error"]),
+        ({"op_host/k.cpp": f"#if 0\n{STALE}#endif\n{definition(FOR_910B)}"}, []),
+        ({"op_host/k.cpp": definition(f"{FOR_910B};\n#if 0\n{FOR_310P};\n#endif\nthis->A()")}, []),
+        ({"op_host/old/k.cpp": STALE}, ["skip", "skip"]),
+        ({"op_host/k copy.cpp": STALE}, ["skip", "skip"]),
+        ({"op_host/k.cpp": STALE, "op_host/new/k.cpp": definition(FOR_910B)}, ["warning"] * 2),
+        ({"op_kernel/old/k.cpp": f"{ENTRY}(GM_ADDR x) {{}}"}, []),
+        ({"op_host/t.cpp": tiling_file("GetInt")}, ["error"]),
+        (
+            {"op_host/t.cpp": tiling_file("GetFloat"), "op_host/old/t.cpp": tiling_file("GetInt")},
+            ["skip"],
+        ),
+    ],
+)
+def test_old_versions_beside_an_operator(lint, files, expected):
+    own = {"op_host/k.cpp": definition('Attr("a").Float()', FOR_910B), "op_kernel/k.cpp": PADDING}
+    assert outcome(lint(own | files, "--select", "op-,api-unsupported-chip")) == expected
+
+
+@pytest.mark.parametrize(
+    ("type", "use", "expected"),
+    [
+        ("Float", "Use(*reinterpret_cast<const float *>(attrs->GetAttrPointer<uint8_t>(0)));", []),
+        ("Float", "memcpy(&f, attrs->GetAttrPointer<char>(0), 4);", []),
+        ("Float", "strcpy(text, attrs->GetAttrPointer<char>(0));", ["error"]),
+        ("ListInt", "Use(attrs->GetListFloat(0)->GetSize());", []),
+        ("ListInt", "Use(attrs->GetListFloat(0)->GetData());", ["error"]),
+    ],
+)
+def test_a_type_that_plays_no_part(lint, type, use, expected):
+    function = f"void Read(const gert::RuntimeAttrs *attrs) {{ {use} }}\n"
+    files = {"op_host/k.cpp": function + definition(f'Attr("a").{type}()')}
+    assert outcome(lint(files, "--select", "op-attr-type")) == expected

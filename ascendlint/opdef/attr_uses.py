@@ -39,8 +39,25 @@ class AttrUses:
     @property
     def is_only_dereferenced(self) -> bool:
         """As one value, and so not as a string."""
-        used = (self._parents[each] for each in self._pointers if not self._is_test(each))
-        return all(isinstance(use, n.Unary) and use.operator == "*" for use in used)
+        return all(isinstance(use, n.Unary) and use.operator == "*" for use in self._uses)
+
+    @property
+    def is_only_counted(self) -> bool:
+        names = {isinstance(use, n.Member) and use.name.last.name for use in self._uses}
+        return names == {"GetSize"}
+
+    @property
+    def is_raw_bytes(self) -> bool:
+        """Whether the pointer is only cast to another type of pointer, or copied from."""
+        return bool(self._uses) and all(
+            (isinstance(use, n.Cast) and "*" in use.type and "char" not in use.type)
+            or (isinstance(use, n.Call) and use.name in ("memcpy", "memcpy_s"))
+            for use in self._uses
+        )
+
+    @cached_property
+    def _uses(self) -> list[n.Node]:
+        return [self._parents[each] for each in self._pointers if not self._is_test(each)]
 
     def _is_test(self, pointer: n.Node) -> bool:
         return is_null_test(self._parents[pointer])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -12,7 +13,8 @@ from msgspec.structs import replace
 from ascendlint.finding import Unresolved
 from ascendlint.project.chips import Chip, chips_of_folder
 from ascendlint.project.op_def import Config, Definition
-from ascendlint.project.places import file_stem, folders, is_header
+from ascendlint.project.places import file_stem, folders, is_header, parent, side_folder
+from ascendlint.source import Place
 
 if TYPE_CHECKING:
     from ascendlint.project.operator import Operator
@@ -62,9 +64,27 @@ def _pair(
         if not paths and len(free) == len(operator.definitions) == 1:
             paths, is_guess = free, True
     paths = _for_chip(paths, config.chip, operator.folder)
+    # The build looks no further than `op_kernel` itself: a namesake below it is a spare copy.
+    paths = [path for path in paths if parent(path) == side_folder(path)] or paths
     guess = Unresolved(definition.place, f"`{definition.type}` may be built from another file")
-    unresolved = (guess,) if is_guess or len(paths) > 1 else ()
+    unresolved: tuple[Unresolved, ...] = (guess,) if is_guess or len(paths) > 1 else ()
+    unresolved += tuple(_rivals(operator, definition))
     return [KernelBuild(definition, config, path, unresolved) for path in paths]
+
+
+def _rivals(operator: Operator, definition: Definition) -> Iterator[Unresolved]:
+    for other in operator.definitions:
+        if other.type == definition.type:
+            yield from rivalry(operator, definition.path, other.place, definition.type)
+
+
+def rivalry(operator: Operator, path: str, other: Place, name: str) -> Iterator[Unresolved]:
+    """Of two host files that define one thing, the deeper or longer path is likely a spare copy."""
+    build_of = operator.project.build_of
+    if path != other.path and build_of(path) == build_of(other.path):
+        own, rival = ((each.count(os.sep), len(each)) for each in (path, other.path))
+        reason = f"`{name}` is defined in another file too, and only one can be built"
+        yield Unresolved(other, reason, hides_code=own > rival)
 
 
 def _for_chip(paths: list[str], chip: Chip | None, folder: str) -> list[str]:

@@ -13,7 +13,10 @@ from msgspec.structs import replace
 
 from ascendlint.project.chips import Chip, chip_named
 from ascendlint.source import Place
+from ascendlint.syntax.arms import Arm
+from ascendlint.syntax.constants import evaluate
 from ascendlint.syntax.file import Invocation, SourceFile
+from ascendlint.syntax.lower import parse_expression
 from ascendlint.syntax.text import closing
 
 _CALLS = "Input|Output|Attr|AddConfig|ExtendCfgInfo"
@@ -67,13 +70,26 @@ def snake_case(type: str) -> str:
 
 
 def read_definitions(file: SourceFile) -> Iterator[Definition]:
-    added = [call for call in file.invocations("OP_ADD") if call.arguments]
-    calls = file.invocations(_CALLS) if added else []
-    ranges = {call.arguments[0].text: _class_ranges(file, call.arguments[0].text) for call in added}
+    dead = [arm for arm in file.arms if _is_never_compiled(arm)]
+
+    def is_live(start: int) -> bool:
+        return not any(start in arm for arm in dead)
+
+    added = [call for call in file.invocations("OP_ADD") if call.arguments and is_live(call.start)]
+    calls = [call for call in file.invocations(_CALLS) if is_live(call.start)] if added else []
+    ranges = {
+        type: [span for span in _class_ranges(file, type) if is_live(span.start)]
+        for type in (call.arguments[0].text for call in added)
+    }
     for call in added:
         type = call.arguments[0].text
         foreign = [span for other, spans in ranges.items() if other != type for span in spans]
         yield _Reader(file, call, calls, ranges[type], foreign).definition()
+
+
+def _is_never_compiled(arm: Arm) -> bool:
+    value = evaluate(parse_expression(arm.condition), lambda _: None)
+    return value is not None and not value.value
 
 
 def _class_ranges(file: SourceFile, type: str) -> list[range]:
