@@ -8,7 +8,7 @@ from enum import IntEnum
 from ascendlint.project.folder import text_if_any
 
 _MAIN_FILES = ("CMakeLists.txt", "Makefile", "makefile", "BUILD", "meson.build", "setup.py")
-_ENDINGS = (".cmake", ".mk", ".sh", ".py", ".in", ".ini", ".bzl", ".bazel", "Presets.json")
+_ENDINGS = (".cmake", ".mk", ".sh", ".py", ".in", ".ini", ".bzl", ".bazel", ".json")
 _HELPER_FOLDERS = ("cmake", "scripts")
 _COMMENT = re.compile(r"^[ \t]*#(?![ \t]*(?:cmake)?define).*", re.M)
 
