@@ -21,6 +21,7 @@ from ascendlint.syntax.integers import INT, UINT, Integer
 SUCCESS, FAILURE = UINT(0), UINT(-1)
 
 _STATUS = re.compile(r"GRAPH_(?:(SUCCESS)|FAILED|PARAM_\w+|NOT_\w+|NODE_\w+)")
+_SHORT_STATUSES = {"SUCCESS": SUCCESS, "FAILED": FAILURE, "PARAM_INVALID": FAILURE}  # of `ge`
 _ACCESSOR = re.compile(r"[gs]et_(\w+)")
 _OF_THE_BUILD = {  # the words by which a function can itself ask for a type or a chip
     *("GetDataType", "SocVersion", "NpuArch", "IsRegbaseSocVersion"),
@@ -108,6 +109,9 @@ class Code:
         match node:
             case n.Name() if status := _STATUS.fullmatch(node.name.last.name):
                 return SUCCESS if status[1] else FAILURE
+            case n.Name(name=name) if name.last.name in _SHORT_STATUSES:
+                is_own = self.scope.lookup(name.segments)
+                return self.scope.leaf(node) if is_own else _SHORT_STATUSES[name.last.name]
             case n.Braces(type="", items=[]):
                 return INT(0)
             case n.Cast(type=type, operand=operand):
