@@ -28,6 +28,7 @@ One store anywhere is enough: a field that only some paths set is not reported. 
 struct is nested twice and set once, or one that the host code of another operator may set. A struct
 that is sent with no field set gives one finding, and one that is not sent is left to
 `tiling-struct-mismatch` and `tiling-not-saved`. Host code with a `...` in it is listed as skipped.
+A read in a class that nothing else names does not count.
 
 ## Bad
 

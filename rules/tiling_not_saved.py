@@ -9,7 +9,7 @@ kernel reads bytes that nobody wrote, and without the second it is sent none.
 | error | A registered struct is filled, and the host saves no struct at all. |
 | error | A struct is saved, or the raw buffer is filled, and the host sets no size at all. |
 | error | The tiling function writes nothing to the buffer, and the kernel uses its tiling data. |
-| warning | One of the first two, but no kernel in sight fetches any tiling data. |
+| warning | One of the first two, but no kernel in sight uses any tiling data. |
 | warning | Only other structs are saved, or only the functions that save others set a size. |
 | warning | A function that saves a local struct also returns success with it filled and unsaved. |
 

@@ -1,5 +1,6 @@
 """Whether an operator's kernels need any tiling data."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -14,16 +15,32 @@ from ascendlint.project.bodies import Unreadable
 from ascendlint.project.op_def import Definition
 from ascendlint.project.unit import Unit
 from ascendlint.source import Place
+from ascendlint.syntax import nodes as n
+from ascendlint.syntax.declarations import Function
 
 
 def may_fetch(operator: Operator) -> bool:
-    """False only if every entry is in sight, and none names its last parameter."""
+    """False only if every entry is in sight, and none makes use of its last parameter."""
     units = [unit for root in kernels_of(operator) for unit in operator.variants(root)]
     entries = [(unit, each) for unit in units for each in unit.functions if each.is_entry]
-    return not entries or any(
-        not entry.parameters or entry.parameters[-1].name in unit.words(entry)
-        for unit, entry in entries
-    )
+    return not entries or any(_uses_tiling(unit, entry) for unit, entry in entries)
+
+
+def _uses_tiling(unit: Unit, entry: Function) -> bool:
+    """The project template's kernel fetches its tiling data, and does nothing with it."""
+    if not entry.parameters:
+        return True
+    try:
+        body = unit.body(entry)
+    except Unreadable:
+        return entry.parameters[-1].name in unit.words(entry)
+    nodes = list(n.walk(body.block))
+    names = Counter(node.plain for node in nodes if isinstance(node, n.Name))
+    calls = (node for node in nodes if isinstance(node, n.Call) and node.name in READS)
+    fetched = [name for call in calls for name in call.arguments[-2:-1]]
+    idle = [name for name in fetched if isinstance(name, n.Name) and names[name.plain] == 1]
+    has_unseen_macro = any(name and name.isupper() and name not in READS for name in names)
+    return names[entry.parameters[-1].name] > (0 if has_unseen_macro else len(idle))
 
 
 def used_fetches(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import cache, partial
 
 import msgspec
 
@@ -55,8 +56,30 @@ def reads(operator: Operator, structs: TilingStructs, names: set[str]) -> Iterat
 def _reached(unit: Unit) -> set[Function]:
     """An entry that a macro defines is not in the outline, and may call anything."""
     entries = [function for function in unit.functions if function.is_entry]
-    named = (word for entry in entries for word in unit.words(entry))
-    return {*entries, *unit.calls.led_to_by(named)} if entries else set(unit.functions)
+    if not entries:
+        return set(unit.functions)
+    is_used = cache(partial(_is_named_outside, unit))
+
+    def callees(function: Function) -> list[Function]:
+        return [
+            f for f in unit.calls.callees(function) if not f.class_name or is_used(f.class_name)
+        ]
+
+    return set(closure(entries, callees))
+
+
+def _is_named_outside(unit: Unit, class_name: str) -> bool:
+    """A class that only its own definition and methods name has no object."""
+    files = unit.preprocessed.files.values()
+    declared = [each for file in files for each in file.declarations]
+    functions = (f for file in files for f in file.functions)
+    methods = [f for f in functions if f.body and f.class_name == class_name]
+    own = sum(isinstance(each, Class) and each.name == class_name for each in declared)
+    # Each method that is defined outside names it, and so does each constructor's declaration.
+    own += sum(bool(f.qualifier) + (f.name.lstrip("~") == class_name) for f in methods)
+    own += sum(bool(f.qualifier) for f in methods if f.name.lstrip("~") == class_name)
+    mention = re.compile(rf"{re.escape(class_name)}\b(?<!\w{re.escape(class_name)})")
+    return sum(len(mention.findall(file.uncommented)) for file in files) > own
 
 
 def _default_struct(operator: Operator, unit: Unit) -> str:
