@@ -17,6 +17,7 @@ from ascendlint.engine.targets import Target
 from ascendlint.errors import Unanalysable
 from ascendlint.finding import Finding, Replay, Severity, Skip, SkipKind, Verdict
 from ascendlint.project import Operator
+from ascendlint.project.leftovers import unless_compiled
 from ascendlint.project.switches import unset_switches
 from ascendlint.project.unpaired import guessed_pairing, unpaired_kernels
 from ascendlint.rules import rule_named
@@ -70,6 +71,7 @@ def _checked(name: str, operator: Operator, target: Target) -> Iterator[Finding 
         for item in on_any_chip(rule.check, operator):
             if isinstance(item, Finding):
                 item = item.crossing(unset_switches(operator, item))
+                item = item.crossing(unless_compiled(operator, item))
                 item = item.crossing(guessed_pairing(operator, item))
             yield _unless_hidden(item)
         if rule.compares_sides:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ascendlint.layout.namesakes import registered_operators
 from ascendlint.layout.records import Struct
 from ascendlint.project import Project
+from ascendlint.project.leftovers import why_left_over
 from ascendlint.project.places import is_header, parent, side_folder
 
 _CMAKE = "CMakeLists.txt"
@@ -24,8 +25,10 @@ def why_maybe_apart(project: Project, first: Struct, second: Struct) -> Iterator
     """For two structs that no folder's name and no `#if` keeps apart."""
     paths = first.place.path, second.place.path
     folders = [project.folder_of(path) for path in paths]
-    for path in paths:
-        if _is_left_over(project, path):
+    for path, folder in zip(paths, folders, strict=True):
+        if reason := why_left_over(project.operator(folder), path):
+            yield reason
+        elif _is_left_over(project, path):
             yield f"no source file includes `{os.path.basename(path)}`"
     if folders[0] == folders[1]:
         return
