@@ -55,7 +55,7 @@ OPTIONAL = f"#ifdef OLD\n{SORT['sort/op_host/tiling.h']}#endif\n"
         (ADD | SORT | CMAKE, {"error"}),
         (ADD | SORT, {"skipped"}),
         (ADD | SORT | CMAKE | OWN_LIBRARY, {"skipped"}),
-        (ADD | SORT | CMAKE | {"sort/op_host/tiling.h": OPTIONAL}, {"warning"}),
+        (ADD | SORT | CMAKE | {"sort/op_host/tiling.h": OPTIONAL}, {"warning", "skipped"}),
         (ADD | operator("add_v2", "Add", "int64_t, rows") | CMAKE, set()),
         (operator(".", "Add", "float, scale") | SORT | CMAKE, {"skipped"}),
         (ADD | CMAKE | {"add/op_host/old.h": SORT["sort/op_host/tiling.h"]}, {"skipped"}),
