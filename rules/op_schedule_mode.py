@@ -152,12 +152,12 @@ def _finding(
     return RULE.finding(
         Severity.WARNING,
         first.place,
-        f"`{first.call.name}` waits for all cores, but `{definition.type}` does not set schedule "
+        f"`{first.call.name}` makes the cores wait for each other, but `{definition.type}` does not set schedule "
         "mode 1, so it can deadlock when several streams run",
         notes=[
             *(host or [Note(tiling, "this tiling never calls `SetScheduleMode`")]),
             *first.trail,
-            *(Note(place, "this waits for all cores too") for place in others),
+            *(Note(place, "so does this") for place in others),
         ],
         help="call `context->SetScheduleMode(1)` in the tiling function",
         symbol=definition.type,
