@@ -98,7 +98,10 @@ def _roots(context: Context) -> Iterator[Root | Skip]:
     unit = context.unit
     suspects = context.calls.leading_to(context.protocol.suspect_words)
     wanted = [f for f in unit.functions if f in suspects and unit.judges(f.path)]
-    wanted = [function for function in wanted if not is_host_code(unit, function)]
+    # Host code is not judged, but the launch of a template kernel gives it its arguments.
+    templates = [f for f in wanted if f.is_entry and "template" in f.head]
+    launchers = context.calls.callers_of(templates) if templates else ()
+    wanted = [f for f in wanted if f in launchers or not is_host_code(unit, f)]
     for entry in wanted:
         if entry.is_entry:
             yield _build(context, [], [entry])
