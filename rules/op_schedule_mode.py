@@ -152,8 +152,8 @@ def _finding(
     return RULE.finding(
         Severity.WARNING,
         first.place,
-        f"`{first.call.name}` makes the cores wait for each other, but `{definition.type}` does not set schedule "
-        "mode 1, so it can deadlock when several streams run",
+        f"`{first.call.name}` makes the cores wait for each other, but `{definition.type}` does "
+        "not set schedule mode 1, so it can deadlock when several streams run",
         notes=[
             *(host or [Note(tiling, "this tiling never calls `SetScheduleMode`")]),
             *first.trail,

@@ -17,7 +17,7 @@ copied from. Host code counts only for its own operator, and that of `archNN` on
 |---|---|
 | error | A field that the kernel uses is misread, whichever struct the host fills for the key. |
 | warning | The key is registered with another struct, so the fields or the size are wrong. |
-| warning | A plain struct that is read is over 8 bytes larger than any that is registered. |
+| warning | A plain struct that is read is over 8 bytes larger than any that is registered. It is told once. |
 | info | Another struct is read, where the key has the default and no key has what is read. |
 | silent | The registration serves the same key in the kernel of another chip or data type. |
 | silent | The layouts agree on every field that is used: a base class, a faithful mirror. |
@@ -66,6 +66,7 @@ extern "C" __global__ __aicore__ void scale(GM_ADDR x, GM_ADDR workspace, GM_ADD
 ```
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
@@ -73,26 +74,26 @@ from ascendlint.layout.exchanges import Exchange, Named, exchanges
 from ascendlint.layout.misreads import Misread, first_misread
 from ascendlint.layout.wording import in_bytes
 from ascendlint.project import Operator
+from ascendlint.source import Place
 
 RULE = Rule("tiling-struct-mismatch", compares_sides=True)
 
 
 def check(operator: Operator) -> Iterator[Finding | Skip]:
     worst: dict[tuple[str, str], Finding] = {}  # many keys, chips and branches share one mistake
+    too_large: dict[Place, list[Exchange]] = defaultdict(list)  # by registration
     for exchange in exchanges(operator):
         if isinstance(exchange, Skip):
             yield exchange
-        elif found := _judged(exchange):
+            continue
+        if found := _against_fills(exchange) or _against_registration(exchange):
             key = found.place.path, found.symbol
             worst[key] = max(worst.get(key, found), found, key=lambda finding: finding.severity)
+        if (not found or found.severity is Severity.INFO) and _exceeds_capacity(exchange):
+            place = exchange.registered[0].place if exchange.registered else exchange.place
+            too_large[place].append(exchange)
     yield from worst.values()
-
-
-def _judged(exchange: Exchange) -> Finding | None:
-    found = _against_fills(exchange) or _against_registration(exchange)
-    if found and found.severity > Severity.INFO:
-        return found
-    return _against_capacity(exchange) or found
+    yield from (_too_small(place, reads) for place, reads in too_large.items())
 
 
 def _misread(exchange: Exchange, options: Sequence[Named], names_matter: bool) -> Misread | None:
@@ -154,21 +155,27 @@ def _against_registration(exchange: Exchange) -> Finding | None:
     )
 
 
-def _against_capacity(exchange: Exchange) -> Finding | None:
-    read, capacity = exchange.read, exchange.capacity
-    if capacity is None or (read.size or 0) <= capacity:
-        return None
-    if exchange.filled and all((each.struct.size or 0) <= capacity for each in exchange.filled):
-        return None  # the host sends a smaller struct, which has every field that is used
+def _exceeds_capacity(exchange: Exchange) -> bool:
+    """The host may send a smaller struct that has every field that is used."""
+    capacity = exchange.capacity
+    if capacity is None or (exchange.read.size or 0) <= capacity:
+        return False
+    return not exchange.filled or any((e.struct.size or 0) > capacity for e in exchange.filled)
+
+
+def _too_small(registration: Place, reads: Sequence[Exchange]) -> Finding:
+    largest = max(reads, key=lambda each: (not each.unresolved, each.read.size))
+    read = largest.read
+    sizes = {each.place: f"this reads {in_bytes(each.read.size or 0)}" for each in reads}
     return RULE.finding(
         Severity.WARNING,
-        exchange.place,
-        f"{_reads(exchange)}, which takes {in_bytes(read.size or 0)}, but the registered structs "
-        f"give the tiling buffer only {capacity}: a launch that is sized by them fails",
-        notes=[_registered_here(exchange)] if exchange.registered else [],
+        registration,
+        f"{_reads(largest)}, which takes {in_bytes(read.size or 0)}, but the registered structs "
+        f"give the tiling buffer only {largest.capacity}: a launch that is sized by them fails",
+        notes=[Note(place, message) for place, message in sizes.items()],
         help=f"bind `{read.name}` to its keys, or make the largest struct the default",
-        symbol=f"{read.name} exceeds the buffer",
-        unresolved=exchange.unresolved,
+        symbol="the buffer is too small",
+        unresolved=largest.unresolved,
     )
 
 

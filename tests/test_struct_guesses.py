@@ -146,7 +146,7 @@ def test_a_mismatch_needs_every_save_and_the_key(told, body, expected):
 @pytest.mark.parametrize(
     ("length", "binding", "expected"),
     [
-        (3, "", {"warning"}),
+        (3, "", {"warning", "info"}),
         (2, "", {"info"}),
         (3, 'REGISTER_TILING_FOR_TILINGKEY("TILING_KEY_VAR == 2", Long);', set()),
     ],
