@@ -17,7 +17,7 @@ copied from. Host code counts only for its own operator, and that of `archNN` on
 |---|---|
 | error | A field that the kernel uses is misread, whichever struct the host fills for the key. |
 | warning | The key is registered with another struct, so the fields or the size are wrong. |
-| warning | A plain struct that is read is over 8 bytes larger than any that is registered. It is told once. |
+| warning | A plain struct that is read is over 8 bytes larger than any that is registered. |
 | info | Another struct is read, where the key has the default and no key has what is read. |
 | silent | The registration serves the same key in the kernel of another chip or data type. |
 | silent | The layouts agree on every field that is used: a base class, a faithful mirror. |
