@@ -22,9 +22,10 @@ past the last attribute gives a null pointer.
 Indices are followed through constants, enums, locals, `index++` and the arguments of helpers. Any
 other index is listed as skipped. In a folder with several operators, a function belongs to those
 whose registrations lead to it. Where operators of other folders share the code, a mismatch under a
-condition may be meant for one of them, and is listed as skipped too. So is a mismatch in a spare
-copy of a file, in code that may be handed a context that the host builds itself, or in a helper
-that also has a right way to read the attribute, which its caller may choose.
+condition may be meant for one of them, and is listed as skipped too. So is an index past the end
+under a test of a string, and a mismatch in a spare copy of a file, in code that may be handed a
+context that the host builds itself, or in a helper that also has a right way to read the attribute,
+which its caller may choose.
 
 ## Bad
 
@@ -157,6 +158,8 @@ def _judge(
     if not 0 <= index < len(attributes):
         if roles.is_shared or _may_have_more(operator, read):
             return None
+        if _is_under_test_of_name(operator, read):
+            return _skip(read, "this branch may be for an operator with more attributes")
         return RULE.finding(
             Severity.WARNING,
             read.place,
@@ -311,6 +314,13 @@ def _namesakes(operator: Operator, function: Function) -> Iterator[Unresolved]:
 def _notes(read: AttrRead, declaration: Note) -> list[Note]:
     helper = Note(read.body.place(read.call), "the helper reads it here")
     return [declaration] if read.call is read.outer_call else [helper, declaration]
+
+
+def _is_under_test_of_name(operator: Operator, read: AttrRead) -> bool:
+    """A helper that was written for several operators tells them apart by a string."""
+    if not (guard := guard_of(operator, read.outer_body, read.outer_call)):
+        return False
+    return '"' in operator.project.file(guard.place.path).source.line_text(guard.place.line)
 
 
 def _may_have_more(operator: Operator, read: AttrRead) -> bool:
