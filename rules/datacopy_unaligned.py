@@ -10,7 +10,7 @@ The count is followed through constants, variables, members, parameters and temp
 | Severity | When |
 |---|---|
 | error | The length is unaligned whenever the copy runs. |
-| warning | It is unaligned for some of the operator's data types, or for one of the constants that a local variable may hold, as in `last ? 100 : 128`. The copy is in no branch that could test for this. Or a guard compares the count with a run-time value, or chooses between this copy and a `DataCopyPad`. |
+| warning | It is unaligned for some of the operator's data types, or for one of the constants that a local variable may hold, as in `last ? 100 : 128`. The copy is in no branch that could test for this. Or a guard compares the count with a run-time value, or chooses between this copy and a `DataCopyPad`. Or it writes to the workspace, and nothing is seen to read that. |
 | skipped | The size of the elements is unknown and decides the matter, or a branch may keep the copy from the types for which it is unaligned, or a test of the count's alignment cannot be decided. |
 | silent | Counts from the tiling data, branches that constants or earlier guards rule out, a constant local address that is itself unaligned (kernels use it to stop a core), `DataCopyPad`, and `DataCopyParams`, whose lengths are in blocks; host functions, and calls with pointers or registers in place of tensors. |
 
@@ -55,7 +55,7 @@ from ascendlint.flow.constants import Constants
 from ascendlint.flow.reaching import may_run
 from ascendlint.flow.resources import resource_roots
 from ascendlint.flow.roots import Root
-from ascendlint.flow.size_guards import open_guards, size_guards
+from ascendlint.flow.size_guards import open_guards, size_guards, sources_of
 from ascendlint.flow.terms import Term, objects_in
 from ascendlint.project import Operator
 from ascendlint.project.chips import BLOCK_BYTES
@@ -208,10 +208,25 @@ def _finding(
 def _unresolved(root: Root, copy: Call, builds: list[Constants]) -> Iterator[Unresolved]:
     yield from size_guards(root, builds[0], copy, copy.arguments[2:])
     yield from _choices_of_padding(root, copy, builds[0])
+    if _is_unread_scratch(root, copy.arguments[0]):
+        yield Unresolved(copy.site.place, "nothing is seen to read this part of the workspace")
     yield from root.guesses.steering([copy])
     yield from root.guesses.behind(copy.arguments[2])
     for variable in sorted(objects_in(copy.arguments[2]), key=repr):
         yield from root.omissions.assigning(variable.name)
+
+
+def _is_unread_scratch(root: Root, target: Term) -> bool:
+    if not isinstance(target, Object):
+        return False
+    tensor, trace = target.base, root.trace
+    addresses = [call.argument(0) for call in trace.calls_on(tensor, "SetGlobalBuffer")]
+    sources = sources_of(root, addresses)
+    if not any("workspace" in repr(each).lower() for each in sources):
+        return False
+    read = (each for call in trace.calls for each in call.arguments[1:2])
+    is_copied = any(isinstance(each, Object) and each.base is tensor for each in read)
+    return not is_copied and not trace.calls_on(tensor, "GetValue")
 
 
 def _choices_of_padding(root: Root, copy: Call, constants: Constants) -> Iterator[Unresolved]:

@@ -59,10 +59,7 @@ def is_pipe(subject: Object | None) -> bool:
 
 
 def resource_roots(operator: Operator, *patterns: str) -> Iterator[tuple[Unit, Root | Skip]]:
-    """Of the kernel files that match each pattern. A root's `trace` has the calls named above.
-
-    There are none if the run reports on nothing in those files or their includes.
-    """
+    """Of the kernel files that match each pattern. A root's `trace` has the calls named above."""
     paths = [p for p in operator.roots_mentioning(*patterns) if not operator.is_host_only(p)]
 
     def is_wanted(words: frozenset[str]) -> bool:

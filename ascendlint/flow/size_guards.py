@@ -30,11 +30,11 @@ def size_guards(
     """One that only compares the size with a run-time value may well let it through."""
     if not sizes:
         return
-    variables = {each for each in _sources(root, sizes) if isinstance(each, Object)}
+    variables = {each for each in sources_of(root, sizes) if isinstance(each, Object)}
     numbers = {constants.value(size, call) for size in sizes} - {None, 0, 1, 2}
     for test in open_guards(root, constants, call):
         assert test.site
-        sources = _sources(root, [test.condition])
+        sources = sources_of(root, [test.condition])
         symbols = [each.symbol for each in sources if isinstance(each, Operation)]
         is_fixed = not any(_is_input(root, each) for each in sources)
         is_related = not variables.isdisjoint(sources) or not numbers.isdisjoint(sources)
@@ -58,7 +58,7 @@ def _is_input(root: Root, term: Term) -> bool:
     return term is None
 
 
-def _sources(root: Root, terms: Sequence[Term]) -> list[Term]:
+def sources_of(root: Root, terms: Sequence[Term]) -> list[Term]:
     """The terms, their parts, and all that their variables are computed from."""
 
     def parts(term: Term) -> Sequence[Term]:
