@@ -157,7 +157,7 @@ def _finding(
         notes=[
             *(host or [Note(tiling, "this tiling never calls `SetScheduleMode`")]),
             *first.trail,
-            *(Note(place, "so does this") for place in others),
+            *(Note(place, "the cores wait for each other here too") for place in others),
         ],
         help="call `context->SetScheduleMode(1)` in the tiling function",
         symbol=definition.type,
