@@ -176,7 +176,9 @@ def _is_launched(
         return is_unknown or any(key is None or constants.reaches(claim.call, key) for key in keys)
 
     named = {each.key for each in host_keys(operator, unit.root)}
-    return leads_there(named) and leads_there(settable_keys(operator, unit.root, chips) or ())
+    return leads_there(named) and leads_there(
+        settable_keys(operator, unit.root, chips, constants.build) or ()
+    )
 
 
 def _largest(chips: Sequence[Chip], memory: str) -> Chip:

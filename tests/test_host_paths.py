@@ -337,4 +337,4 @@ def test_the_keys_that_may_be_set_on_a_chip(write, tmp_path, key, chip, keys):
     write(operator_with(f"SET({key});"))
     [target] = engine.open_projects(["."], Flags())
     operator, kernel = target.project.operator(str(tmp_path / "mix")), "mix/op_kernel/mix.cpp"
-    assert settable_keys(operator, str(tmp_path / kernel), [chip_named(chip)]) == keys
+    assert settable_keys(operator, str(tmp_path / kernel), [chip_named(chip)], {}) == keys

@@ -24,6 +24,7 @@ from ascendlint.keys.host_paths.routes import Route
 from ascendlint.keys.host_paths.states import KEY, REQUEST, State, Trail, Value, gravity
 from ascendlint.keys.host_paths.stores import Stores
 from ascendlint.project.chips import Chip
+from ascendlint.project.dtypes import DataTypes
 from ascendlint.project.memo import once
 from ascendlint.project.operator import Operator
 from ascendlint.source import Place
@@ -95,14 +96,19 @@ def keys_on_any_chip(operator: Operator, kernel: str, *, thorough: bool) -> list
     return _analysed(operator, kernel, thorough).keys
 
 
-def settable_keys(operator: Operator, kernel: str, chips: Sequence[Chip]) -> frozenset[int] | None:
-    """Every key that a kernel file may be launched with on these chips; None if that is not known.
+def settable_keys(
+    operator: Operator, kernel: str, chips: Sequence[Chip], types: DataTypes
+) -> frozenset[int] | None:
+    """Every key that a kernel file may be launched with for these chips and types, if known.
 
     The host surely never sets any other. Ask only once there is a finding to rule out.
     """
     analysis = _analysed(operator, kernel, True)
     on_chips = (
-        o for o in analysis.found if _chips(operator, analysis.guards, o).intersection(chips)
+        each
+        for each in analysis.found
+        if _chips(operator, analysis.guards, each).intersection(chips)
+        if any(build.may_have(types) for build in analysis.guards.among(each.state.trail.builds))
     )
     keys = [each.state.values.get(KEY, Value(ULONG(0))).number for each in on_chips]
     if not analysis.keys or not keys or analysis.given_up or not all(keys):

@@ -93,6 +93,11 @@ def chips_sharing(operator: Operator, unit: Unit) -> list[Chip]:
     return [c for c in chips if operator.unit(unit.root, c).preprocessed.signature == signature]
 
 
+def kernel_type(name: str) -> str | None:
+    """What a kernel calls a type such as `DT_FLOAT16`."""
+    return _TYPES[name][0] if name in _TYPES else None
+
+
 def data_types(operator: Operator, chips: Iterable[Chip]) -> list[DataTypes]:
     """Each column of the `DataType` lists. If they are not plain, a build that says nothing."""
     if len(operator.definitions) != 1:

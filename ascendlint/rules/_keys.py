@@ -16,7 +16,7 @@ def keyed_units(operator: Operator) -> Iterator[Keys]:
 
 def launched_keys(operator: Operator, keys: Keys) -> frozenset[int] | None:
     """All that the host may set for a unit's kernel file; None if that is not known."""
-    return settable_keys(operator, keys.unit.root, operator.chips_of(keys.unit.root))
+    return settable_keys(operator, keys.unit.root, operator.chips_of(keys.unit.root), {})
 
 
 def listed(keys: Collection[Key]) -> str:

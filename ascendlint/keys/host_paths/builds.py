@@ -6,7 +6,7 @@ from math import prod
 from typing import NamedTuple
 
 from ascendlint.project.chips import Chip
-from ascendlint.project.dtypes import tensor_lists, type_macro
+from ascendlint.project.dtypes import DataTypes, kernel_type, tensor_lists, type_macro
 from ascendlint.project.op_def import Config, Definition
 from ascendlint.project.operator import Operator
 from ascendlint.syntax.file import SourceFile
@@ -26,6 +26,11 @@ class Build(NamedTuple):
     chip: Chip | None = None
     inputs: tuple[Tensor, ...] | None = None
     outputs: tuple[Tensor, ...] | None = None
+    types: tuple[tuple[str, str], ...] = ()  # each `DTYPE_X`, with its type such as `DT_FLOAT`
+
+    def may_have(self, wanted: DataTypes) -> bool:
+        known = ((wanted.get(macro), kernel_type(type)) for macro, type in self.types)
+        return all(one == other for one, other in known if one and other)
 
 
 def declared_builds(operator: Operator, definitions: Sequence[Definition]) -> list[Build]:
@@ -52,7 +57,8 @@ def _builds(file: SourceFile, config: Config) -> Iterator[Build]:
 
     soc = config.soc if config.chip else None
     for types in _combinations(listed("DataType"), listed("DataTypeList")):
-        yield Build(soc, config.chip, tensors(config.inputs, types), tensors(config.outputs, types))
+        inputs, outputs = tensors(config.inputs, types), tensors(config.outputs, types)
+        yield Build(soc, config.chip, inputs, outputs, tuple(types.items()))
 
 
 def _combinations(tied: dict[str, list[str]], free: dict[str, list[str]]) -> list[dict[str, str]]:
