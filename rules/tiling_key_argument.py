@@ -61,7 +61,7 @@ from ascendlint.finding import Finding, Note, Rule, Severity, Skip, Unresolved
 from ascendlint.keys.built import Keys, KeyUse
 from ascendlint.keys.host_keys import host_keys
 from ascendlint.project import Operator
-from ascendlint.rules._keys import keyed_units, launched_keys
+from ascendlint.rules._keys import keyed_units, launched_keys, unbuilt_cause
 
 RULE = Rule("tiling-key-argument")
 
@@ -81,7 +81,7 @@ def check(operator: Operator) -> Iterator[Finding | Skip]:
 
 
 def _judge(operator: Operator, keys: Keys, use: KeyUse) -> Finding | Skip | None:
-    value, notes, guesses = keys.compared_with(use), [], []
+    value, notes, guesses, cause = keys.compared_with(use), [], [], ""
     read = "no key" if use.key is None else f"key {use.key}"
     message = f"the build reads {read} from `{use.argument}`"
     if value is None and (macro := _MACRO_CALL.match(use.argument)):
@@ -105,6 +105,7 @@ def _judge(operator: Operator, keys: Keys, use: KeyUse) -> Finding | Skip | None
         message += f", so no kernel is built for key {value} and its launch fails"
         setters = [each for each in host_keys(operator, keys.unit.root) if each.key == value]
         notes = [Note(each.place, f"the host sets key {value} here") for each in setters[:1]]
+        cause = unbuilt_cause(keys.unit.root) if setters else ""
     example = f", `{value}`," if value is not None and value >= 0 else ","
     return RULE.finding(
         severity,
@@ -114,4 +115,5 @@ def _judge(operator: Operator, keys: Keys, use: KeyUse) -> Finding | Skip | None
         help=f"write a plain decimal number{example} or a macro for one with no parentheses",
         symbol="".join(use.argument.split()),
         unresolved=guesses,
+        cause=cause,
     )

@@ -35,6 +35,27 @@ def test_a_dead_else_and_its_key_are_one_finding(lint):
     assert rules_of(others) == ["tiling-key-unhandled"]
 
 
+def test_a_misread_test_and_its_key_are_one_finding(lint):
+    files = {
+        "add/op_host/add.cpp": """
+            ge::graphStatus Plan(gert::TilingContext* context)
+            {
+                context->SetTilingKey(2);
+                return ge::GRAPH_SUCCESS;
+            }
+            IMPL_OP_OPTILING(Add).Tiling(Plan);
+        """,
+        "add/op_kernel/add.cpp": """
+            extern "C" __global__ __aicore__ void add(GM_ADDR x, GM_ADDR tiling)
+            {
+                if (TILING_KEY_IS(1)) { Narrow(x); } else if (TILING_KEY_IS(0x2)) { Wide(x); }
+            }
+        """,
+    }
+    assert rules_of(lint(files, "--select", "tiling-key")) == ["tiling-key-argument"]
+    assert rules_of(lint(files, "--select", "tiling-key-unhandled")) == ["tiling-key-unhandled"]
+
+
 def test_a_baseline_hides_both_sides_of_a_cause(lint, cli, write):
     write(NOT_QUEUED)
     cli("check", "--write-baseline", "old.json")

@@ -27,5 +27,5 @@ def listed(keys: Collection[Key]) -> str:
 
 
 def unbuilt_cause(kernel: str) -> str:
-    """An `else` that never runs, and the host's key that it was meant for, are one fault."""
+    """A branch that is not built, and the host's key that it was meant for, are one fault."""
     return f"key not built: {kernel}"
