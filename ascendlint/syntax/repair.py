@@ -42,7 +42,7 @@ _REWRITES = [
     (rf"\*[ \t]*([A-Z][A-Z0-9_]+)[ \t]+{_NAME}", ""),
 ]
 _OPERATOR_CALL = re.compile(r"(?:\.|->)\s*(operator\s*(?:\(\)|[^\w\s(]+))")
-_ALIASED = re.compile(r"\busing\s+\w+\s*=\s*([^;{}]*[^;{}\s])\s*;")
+_ALIASED = re.compile(r"\busing\s+\w+\s*=\s*((?:[=!<>]=|[^;{}=])*[^;{}\s=])\s*;")
 _DECLTYPE = re.compile(r"\bdecltype\s*\(")
 _ASSEMBLY = re.compile(r"\b(?:__)?asm(?:__)?(?:\s+volatile)?\s*\(")
 _TEMPLATE_HEADER = re.compile(r"\btemplate\s*<")

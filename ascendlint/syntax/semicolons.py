@@ -62,7 +62,8 @@ def _semicolons(
     found: list[int] = []
     try:
         fault = first_fault(code) if junctions else None
-        near = code.rfind("\n", 0, skip_space_back(code, fault or 0))  # it may be seen a line late
+        line = code.rfind("\n", 0, fault or 0) + 1
+        near = code.rfind("\n", 0, skip_space_back(code, line))  # it may be seen a line late
         for junction in [each for each in junctions if each > near][:MAX_TRIALS]:
             if fault is None:
                 break
