@@ -138,6 +138,12 @@ def test_a_kernel_with_no_host_is_skipped_once(lint, path):
     assert skipped(lint({}, "--select", "event")) == []
 
 
+@pytest.mark.parametrize("cast", ["reinterpret_cast<__gm__ Data*>(tiling)", "(__gm__ Data*)tiling"])
+def test_a_cast_reads_tiling_data_too(lint, cast):
+    kernel = f"__global__ __aicore__ void k(GM_ADDR tiling) {{ auto* data = {cast}; }}"
+    assert skipped(lint({"op_kernel/k.cpp": kernel})) == [("op_kernel/k.cpp", 1, "unpaired")]
+
+
 @pytest.mark.parametrize(
     "files",
     [

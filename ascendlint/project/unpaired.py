@@ -6,7 +6,7 @@ from ascendlint.project.memo import once
 from ascendlint.project.operator import Operator
 from ascendlint.project.places import in_tests, side_folder
 
-_TILING_READ = r"GET_TILING_DATA|TILING_KEY_IS"
+_TILING_READ = r"GET_TILING_DATA|TILING_KEY_IS|\*\s*(?:>\s*\(|\)\s*\(?)\s*tiling"  # or by a cast
 
 
 @once
