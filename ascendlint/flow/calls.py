@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from ascendlint.errors import Unanalysable
-from ascendlint.flow import construction, effects, expressions, gaps, statements, variables, widths
+from ascendlint.flow import (
+    construction,
+    effects,
+    expressions,
+    gaps,
+    loans,
+    statements,
+    variables,
+    widths,
+)
 from ascendlint.flow.frame import Activation, Closure, Frame, Run
 from ascendlint.flow.graph import Act, Clobber, Lose, Step, Store
 from ascendlint.flow.objects import Object, integer_of
@@ -93,6 +102,7 @@ def _method(
             return _enter(frame, found, receiver, arguments, node)
     receiver.uses |= {node.name}
     gaps.leave_out_method(frame, receiver, node, used)
+    loans.to_method(frame, receiver, arguments, node, used)
     lose_all(frame, arguments, node)
     made = effects.read(frame, receiver, arguments, node)
     if made or node.name in frame.protocol.words:
@@ -155,6 +165,7 @@ def _function(frame: Frame, name: n.Name, arguments: list[Term], node: n.Call, u
             frame.graph.add(Store(argument, None))
     if not effects.read(frame, None, arguments, node):
         gaps.leave_out_function(frame, node, used)
+        loans.to_function(frame, arguments, node, used)
     return combine(f"call {node.name}{node.template_arguments}", *arguments)
 
 
@@ -172,6 +183,7 @@ def _enter(
     is_method = not found or any(each.owner for each in functions)  # not `this->tensor(0)`
     if not callees:
         gaps.leave_out_unmatched(frame, functions, node)
+        loans.to_prototypes(frame, functions, arguments, node)
     return any_of(frame, others or callees, this if is_method or callees else None, arguments, node)
 
 

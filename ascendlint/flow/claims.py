@@ -107,6 +107,9 @@ def _why_uncounted(root: Root, call: Call, constants: Constants, chips: Sequence
         return ""
     if not is_on_pipe(call):
         return "it is not known whether it comes from a pipe or a pool"
+    for term in call.arguments[1:]:
+        for guess in root.guesses.behind(term) if constants.value(term, call) is None else ():
+            return guess.reason
     if names := [name for each in unknowns for name in each or ()]:
         return f"the value of `{names[0]}` is not known"
     _, regions = _count(call, buffer, constants)
@@ -121,6 +124,9 @@ def _unknown_constants(root: Root, term: Term, at: Call, constants: Constants) -
         return []
     term = root.trace.expanded(term)
     if isinstance(term, Object):
+        results = root.assignments.stores(term) if term.guess else ()
+        if results and all(constants.value(each.value, each) is not None for each in results):
+            return []  # `Guesses` names the overloads that return these
         *_, whole = term.lineage()
         return [whole.name] if _is_constant(whole.name, at.scope) else None
     if not isinstance(term, Operation):

@@ -158,6 +158,13 @@ class Clobber(Step):
     site: Site | None = None
 
 
+class Loan(Step):
+    """Code out of sight may take a variable by reference. Guards still count on its value."""
+
+    variable: Object
+    unresolved: Unresolved
+
+
 class Gap(Step):
     """Code that the graph leaves out."""
 

@@ -1,11 +1,11 @@
-"""The guards that may keep a constant size from a call, and that could not be decided."""
+"""The undecided guards and unseen helpers that may keep a constant size from a call."""
 
 from collections.abc import Iterator, Sequence
 
 from ascendlint.closure import closure
 from ascendlint.finding import Unresolved
 from ascendlint.flow.constants import Constants
-from ascendlint.flow.graph import Call, Test
+from ascendlint.flow.graph import Call, Loan, Test
 from ascendlint.flow.guards import Role, role_of
 from ascendlint.flow.objects import Object
 from ascendlint.flow.roots import Root
@@ -31,6 +31,7 @@ def size_guards(
     if not sizes:
         return
     variables = {each for each in sources_of(root, sizes) if isinstance(each, Object)}
+    yield from _changes(root, call, variables)
     numbers = {constants.value(size, call) for size in sizes} - {None, 0, 1, 2}
     for test in open_guards(root, constants, call):
         assert test.site
@@ -43,6 +44,12 @@ def size_guards(
         elif is_related:
             aligns = not variables.isdisjoint(sources) and any(each in _ALIGNS for each in symbols)
             yield Unresolved(test.site.place, "a guard depends on this size", hides_code=aligns)
+
+
+def _changes(root: Root, call: Call, variables: set[Object]) -> list[Unresolved]:
+    loans = [loan for loan in root.steps.of_kind(Loan) if loan.variable in variables]
+    earlier = root.steps.leading_to([call]) if loans else ()
+    return [loan.unresolved for loan in loans if loan in earlier]
 
 
 def _is_about_type(symbol: str) -> bool:
