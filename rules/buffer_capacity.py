@@ -30,7 +30,8 @@ is in sight, two methods that set up the same buffer are alternatives.
 
 Behind something [unresolved](../adding-a-rule.md#what-is-unresolved), such as one of several
 overloads, a finding is a warning at most. If that may make the code right, it is listed as skipped.
-The same goes for a length in a variable that a helper out of sight may take by reference.
+The same goes for a length in a variable that a helper out of sight may take by reference,
+and for a default under `#ifndef` that a missing header may override.
 
 Only constant lengths count, with `sizeof(DTYPE_X)` taken from the `DataType` lists of the host. So
 the sum is a lower bound: lengths from the tiling data, Matmul's own buffers and the scratch space

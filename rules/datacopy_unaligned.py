@@ -16,7 +16,8 @@ The count is followed through constants, variables, members, parameters and temp
 
 Behind something [unresolved](../adding-a-rule.md#what-is-unresolved), such as one of several
 overloads, a finding is a warning at most. If that may make the code right, it is listed as skipped.
-The same goes for a count in a variable that a helper out of sight may take by reference.
+The same goes for a count in a variable that a helper out of sight may take by reference,
+and for a default under `#ifndef` that a missing header may override.
 
 ## Bad
 

@@ -154,9 +154,12 @@ class Frame(msgspec.Struct, dict=True):
     def site(self, node: n.Node) -> Site | None:
         return Site(self.body, node, self.caller) if self.body else self.caller
 
-    def guess(self, node: n.Node, reason: str) -> Unresolved | None:
-        site = self.site(node)
-        return Unresolved(site.place, reason) if site else None
+    def guess(self, node: n.Node, reason: str) -> Unresolved:
+        if site := self.site(node):
+            return Unresolved(site.place, reason)
+        scope = self.scope  # of a constant that the root itself reads
+        file = scope.unit.preprocessed.files[scope.path]
+        return Unresolved(file.place(scope.offset, scope.offset + 1), reason)
 
     def tracks(self, subject: Object) -> bool:
         """Whether an object is, or may hold, one that the protocol is about."""

@@ -10,6 +10,7 @@ from ascendlint.flow.guards import Role, role_of
 from ascendlint.flow.objects import Object
 from ascendlint.flow.roots import Root
 from ascendlint.flow.terms import Operation, Term
+from ascendlint.flow.unseen_code import overridable_macros
 
 _ALIGNS = ("%", "&")
 
@@ -32,6 +33,7 @@ def size_guards(
         return
     variables = {each for each in sources_of(root, sizes) if isinstance(each, Object)}
     yield from _changes(root, call, variables)
+    yield from _defaults(call, is_direct=not variables)
     numbers = {constants.value(size, call) for size in sizes} - {None, 0, 1, 2}
     for test in open_guards(root, constants, call):
         assert test.site
@@ -50,6 +52,21 @@ def _changes(root: Root, call: Call, variables: set[Object]) -> list[Unresolved]
     loans = [loan for loan in root.steps.of_kind(Loan) if loan.variable in variables]
     earlier = root.steps.leading_to([call]) if loans else ()
     return [loan.unresolved for loan in loans if loan in earlier]
+
+
+def _defaults(call: Call, is_direct: bool) -> Iterator[Unresolved]:
+    """Macros leave no trace in a term, so a variable may come from any that its callers name."""
+    unit, site = call.scope.unit, call.site
+    if not (macros := overridable_macros(unit)):
+        return
+    if is_direct:
+        origin = site.body.expanded.origin
+        text = site.body.file.code[origin(site.node.start)[0] : origin(site.node.end - 1)[1]]
+        named = unit.words_in(text)
+    else:
+        named = frozenset(word for each in site.chain for word in unit.words(each.body.function))
+    for name in sorted(named & macros.keys()):
+        yield Unresolved(macros[name], f"a header that is out of sight may define `{name}` first")
 
 
 def _is_about_type(symbol: str) -> bool:

@@ -72,6 +72,17 @@ def lacks_header(unit: Unit) -> bool:
 
 
 @once
+def overridable_macros(unit: Unit) -> dict[str, Place]:
+    """The defaults under `#ifndef`, if a header that is missing may define them first."""
+    return {
+        IDENTIFIER.findall(arm.test)[-1]: file.place(arm.start - 1, arm.start)
+        for file in (unit.preprocessed.files.values() if lacks_header(unit) else ())
+        for arm in file.arms
+        if arm.is_default and unit.preprocessed.condition_of(arm) is not None
+    }
+
+
+@once
 def undefined_methods(unit: Unit) -> set[str]:
     """The names of those that are declared, and that no body in sight has."""
     defined = {function.name for function in unit.functions}
