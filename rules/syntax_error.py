@@ -14,7 +14,7 @@ what no compiler accepts:
 | error | One of the above, in code that a build compiles. |
 | warning | The same, under an `#if` that the build leaves open. |
 | silent | A macro could explain it, or no checked build compiles it. |
-| silent | The file is a pasted snippet with `...` in place of some code. |
+| silent | The file is a snippet with `...` in place of some code, or a generator's template. |
 | silent | An `#include` in the middle of a statement or a list joins the file to another. |
 
 One such fault can make all that follows it look wrong, so a file gets one finding, or one for each

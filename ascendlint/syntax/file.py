@@ -28,6 +28,7 @@ from ascendlint.syntax.text import (
 )
 
 _OMISSION = re.compile(r"(?:^|[;{}])\s*(?:\.\.\.|…)")
+_BLANK = re.compile(r"\{\{ ?\w+ ?\}\}\w|\$\{\w+\}|@\w+@")
 
 
 class Argument(msgspec.Struct, frozen=True):
@@ -170,7 +171,8 @@ class SourceFile:
 
     @property
     def has_placeholders(self) -> bool:
-        return bool(_OMISSION.search(self.bare))
+        """Whether it is an abridged example, or a template that a generator fills in."""
+        return bool(_OMISSION.search(self.bare) or _BLANK.search(self.bare))
 
     def function_around(self, place: Place) -> Function | None:
         return self.function_at(self.source.offset(place.line, place.column))

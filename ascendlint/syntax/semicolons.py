@@ -44,6 +44,8 @@ def _may_end_statement(code: str, end: int, opening: int | None, may_be_macro: M
     following = _NEXT_WORD.match(code, skip_space(code, end))
     if following and may_be_macro(following[0]):
         return False
+    if opening is not None and code[opening] == "{" and _opens_block(code, opening, may_be_macro):
+        return False
     if opening is not None:
         head = word_before(code, opening) if code[opening] == "(" else ""
         return head not in ("if", "constexpr", "for", "switch") and not may_be_macro(head)
@@ -53,6 +55,15 @@ def _may_end_statement(code: str, end: int, opening: int | None, may_be_macro: M
         return word in _ENDS_STATEMENT
     may_be_type = word and (not line or (line.endswith("::") and "=" not in line))
     return not may_be_type and not may_be_macro(word)
+
+
+def _opens_block(code: str, opening: int, may_be_macro: MayBeMacro) -> bool:
+    """A block needs no `;`, unlike a class, a list or a lambda."""
+    end = skip_space_back(code, opening)
+    line, word = code[code.rfind("\n", 0, end) + 1 : end], word_before(code, opening)
+    if line.endswith(")"):
+        return not re.search(r"=\s*\[", line)
+    return line[-1:] in ";{}:" or word in ("else", "do", "try") or may_be_macro(word)
 
 
 def _semicolons(
