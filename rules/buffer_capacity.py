@@ -253,7 +253,9 @@ def _unresolved(
 def _guesses(root: Root, constants: Constants, claims: list[Claim]) -> Iterator[Unresolved]:
     yield from root.guesses.steering([claim.call for claim in claims])
     for claim in claims:
-        yield from size_guards(root, constants, claim.call, claim.call.arguments[1:])
+        yield from size_guards(
+            root, constants, claim.call, claim.call.arguments[1:], claim.is_typed
+        )
         for argument in claim.call.arguments[1:]:
             yield from root.guesses.behind(argument)
 

@@ -208,7 +208,9 @@ def _finding(
 
 
 def _unresolved(root: Root, copy: Call, builds: list[Constants]) -> Iterator[Unresolved]:
-    yield from size_guards(root, builds[0], copy, copy.arguments[2:])
+    count = builds[0].value(copy.arguments[2], copy) or 0
+    suits_some_type = count * _LARGEST_ELEMENT % BLOCK_BYTES == 0
+    yield from size_guards(root, builds[0], copy, copy.arguments[2:], suits_some_type)
     yield from _choices_of_padding(root, copy, builds[0])
     if _is_unread_scratch(root, copy.arguments[0]):
         yield Unresolved(copy.site.place, "nothing is seen to read this part of the workspace")

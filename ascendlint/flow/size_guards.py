@@ -26,9 +26,12 @@ def open_guards(root: Root, constants: Constants, call: Call) -> list[Test]:
 
 
 def size_guards(
-    root: Root, constants: Constants, call: Call, sizes: Sequence[Term]
+    root: Root, constants: Constants, call: Call, sizes: Sequence[Term], by_type: bool = True
 ) -> Iterator[Unresolved]:
-    """One that only compares the size with a run-time value may well let it through."""
+    """One that only compares the size with a run-time value may well let it through.
+
+    So may a test of a type, unless the size is at fault only `by_type`.
+    """
     if not sizes:
         return
     variables = {each for each in sources_of(root, sizes) if isinstance(each, Object)}
@@ -42,7 +45,8 @@ def size_guards(
         is_fixed = not any(_is_input(root, each) for each in sources)
         is_related = not variables.isdisjoint(sources) or not numbers.isdisjoint(sources)
         if is_fixed and (is_related or any(map(_is_about_type, symbols))):
-            yield Unresolved(test.site.place, "a test of this size is not decided", hides_code=True)
+            reason = f"a test of {'this size' if is_related else 'a type'} is not decided"
+            yield Unresolved(test.site.place, reason, hides_code=is_related or by_type)
         elif is_related:
             aligns = not variables.isdisjoint(sources) and any(each in _ALIGNS for each in symbols)
             yield Unresolved(test.site.place, "a guard depends on this size", hides_code=aligns)
