@@ -2,6 +2,8 @@
 
 import pytest
 
+from ascendlint.engine import remember
+
 pytestmark = pytest.mark.usefixtures("probe_rules")
 
 
@@ -24,3 +26,10 @@ def test_ignoring_a_rule_in_a_file_accepts_its_skips_there(lint):
     files = {"a.cpp": "int HIDDEN;", "b.cpp": "int HIDDEN;"}
     files["ascendlint.toml"] = '[per-file-ignores]\n"a.cpp" = ["probe-guess"]'
     assert [skip["path"] for skip in lint(files, "--select", "probe-guess")["skipped"]] == ["b.cpp"]
+
+
+def test_guesses_and_skips_come_back_from_the_cache(lint, monkeypatch):
+    first = lint({".git/HEAD": "", "a.cpp": "int GUESSED, HIDDEN;"}, "--select", "probe-guess")
+    assert first["findings"] and first["skipped"]
+    monkeypatch.setattr(remember, "analyse", lambda *_: pytest.fail("it is analysed again"))
+    assert lint({}, "--select", "probe-guess") == first

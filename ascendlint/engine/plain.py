@@ -14,8 +14,8 @@ _CLASSES: dict[str, Any] = {
     each.__name__: each
     for each in (
         *(Analysis, Suppression, Place, finding.Finding, finding.Note, finding.Skip),
-        *(finding.Fix, finding.Edit, finding.Replay, finding.Picture),
-        *(finding.Severity, finding.Verdict, range),
+        *(finding.Fix, finding.Edit, finding.Replay, finding.Picture, finding.Unresolved),
+        *(finding.Severity, finding.Verdict, finding.SkipKind, range),
     )
 }
 _CONTAINERS = {each.__name__: each for each in (list, tuple, set, dict)}
