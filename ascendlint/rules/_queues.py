@@ -67,7 +67,8 @@ def cause_of(fault: Fault) -> str:
     """A missing `EnQue` both loses a tensor and leaves the queue empty."""
     is_lost = fault.kind is Kind.LEAK and fault.site.callee == "AllocTensor"
     declared = fault.queue.subject.declared
-    return f"not queued: {declared}" if declared and (is_lost or fault.kind is Kind.EMPTY) else ""
+    is_missing = fault.is_unavoidable and (is_lost or fault.kind is Kind.EMPTY)
+    return f"not queued: {declared}" if declared and is_missing else ""
 
 
 def buffers_of(fault: Fault) -> str:
