@@ -123,6 +123,8 @@ def _finding(root: Root, found: LeftAtomic) -> Finding:
         unresolved=[
             *root.guesses.steering([found.call, *found.resets]),
             *root.guesses.deciding(found.detours),
-            *root.omissions.bearing_on(found.call, any_word(ATOMIC_RESETS), later=True),
+            *root.omissions.bearing_on(
+                found.call, any_word(ATOMIC_RESETS), later=True, is_own_duty=bool(resets)
+            ),
         ],
     )

@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from ascendlint.closure import closure
 from ascendlint.finding import Skip, Unresolved
 from ascendlint.flow import unseen_code
@@ -51,9 +53,18 @@ class Omissions:
                 yield _skip(gap)
 
     def bearing_on(
-        self, step: Step, is_wanted: Wanted, subject: Object | None = None, later: bool = False
+        self,
+        step: Step,
+        is_wanted: Wanted,
+        subject: Object | None = None,
+        later: bool = False,
+        is_own_duty: bool = False,
     ) -> Iterator[Unresolved]:
-        """What may make a wanted call before a step, or `later`. The call is on the `subject`."""
+        """What may make a wanted call before a step, or `later`. The call is on the `subject`.
+
+        Code that makes it on other paths has it as its `own_duty`, and hardly leaves it to code
+        that is out of sight.
+        """
         before = self._steps.leading_to([step])
         span = Slice(step, self._steps.next.__getitem__).next.keys() if later else before
         found = [gap for gap in self._in_graph if gap in span or (gap.lasts and gap in before)]
@@ -61,7 +72,8 @@ class Omissions:
             if _reaches(gap, subject) and (
                 gap.words is None or is_wanted(self._words_of(gap)) or self._sets_guard(gap)
             ):
-                yield gap.unresolved
+                is_unlikely = is_own_duty and gap.words is None
+                yield replace(gap.unresolved, hides_code=False) if is_unlikely else gap.unresolved
         yield from (gap.unresolved for gap in _wanted_outside(self._unit, is_wanted))
         for call in filter(span.__contains__, self._steps.of_kind(Clobber)):
             yield from self._unseen_behind(call, subject)
