@@ -65,6 +65,10 @@ class Omissions:
         Code that makes it on other paths has it as its `own_duty`, and hardly leaves it to code
         that is out of sight.
         """
+
+        def unseen(code: Unresolved) -> Unresolved:
+            return replace(code, hides_code=False) if is_own_duty else code
+
         before = self._steps.leading_to([step])
         span = Slice(step, self._steps.next.__getitem__).next.keys() if later else before
         found = [gap for gap in self._in_graph if gap in span or (gap.lasts and gap in before)]
@@ -72,11 +76,10 @@ class Omissions:
             if _reaches(gap, subject) and (
                 gap.words is None or is_wanted(self._words_of(gap)) or self._sets_guard(gap)
             ):
-                is_unlikely = is_own_duty and gap.words is None
-                yield replace(gap.unresolved, hides_code=False) if is_unlikely else gap.unresolved
+                yield unseen(gap.unresolved) if gap.words is None else gap.unresolved
         yield from (gap.unresolved for gap in _wanted_outside(self._unit, is_wanted))
         for call in filter(span.__contains__, self._steps.of_kind(Clobber)):
-            yield from self._unseen_behind(call, subject)
+            yield from map(unseen, self._unseen_behind(call, subject))
 
     def between(self, first: Step, last: Step, is_wanted: Wanted) -> Iterator[Unresolved]:
         """What may make a wanted call after one step and before another."""
