@@ -94,6 +94,11 @@ class Finding(msgspec.Struct, frozen=True):
     def verdict(self) -> Verdict | None:
         return self.replay.verdict if self.replay else None
 
+    @property
+    def paths(self) -> set[str]:
+        """The files of its place and its notes."""
+        return {self.place.path, *(note.place.path for note in self.notes)}
+
     def crossing(self, unresolved: Iterable[Unresolved]) -> "Finding":
         """The finding, given that it rests on these guesses too. The first guess gets a note."""
         guesses = tuple(dict.fromkeys((*self.unresolved, *unresolved)))

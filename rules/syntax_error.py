@@ -81,9 +81,7 @@ def _units(operator: Operator, path: str) -> Iterator[Unit]:
     """The builds of one file that compiles this one."""
     root = min(operator.project.roots_of(path), default=path)
     if not root.lower().endswith(_SHARED_ENDINGS):
-        is_host = operator.is_host_only(root)
-        units = [operator.unit(root, None)] if is_host else operator.variants(root)
-        yield from (unit for unit in units if path in unit.preprocessed.files)
+        yield from (unit for unit in operator.units(root) if path in unit.preprocessed.files)
 
 
 def _faults(unit: Unit, file: SourceFile) -> list[Malformation]:

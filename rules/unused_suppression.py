@@ -67,8 +67,7 @@ def _is_ours(suppression: Suppression) -> bool:
 def _units_with(project: Project, path: str) -> Iterator[Unit]:
     for root in project.roots_of(path):
         operator = project.operator(project.folder_of(root))
-        is_host = operator.is_host_only(root)
-        yield from [operator.unit(root, None)] if is_host else operator.variants(root)
+        yield from operator.units(root)
 
 
 def _is_compiled(suppression: Suppression, file: SourceFile, units: list[Unit]) -> bool:

@@ -114,16 +114,12 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}{where}"
 
 
-def files_involved(finding: Finding) -> list[str]:
-    return [finding.place.path, *(note.place.path for note in finding.notes)]
-
-
 def _is_reported(finding: Finding, operator: Operator, target: Target) -> bool:
     path = finding.place.path
     if target.excludes(path) or target.ignores(finding.rule, path):
         return False
     reports = partial(target.reports, operator.folder)
-    if any(map(reports, files_involved(finding))):
+    if any(map(reports, finding.paths)):
         return True
     # No other run can show what breaks this operator in a header of a submodule or a library.
     project = operator.project

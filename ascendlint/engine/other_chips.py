@@ -31,7 +31,7 @@ def on_any_chip(check: Check, operator: Operator) -> Iterator[Finding | Skip]:
 
 def _groups(operator: Operator, finding: Finding) -> list[tuple[Chip, ...]]:
     """The chips that a finding's kernels may be built for, by the text that they compile."""
-    paths = {finding.place.path, *(note.place.path for note in finding.notes)}
+    paths = finding.paths
     kernels = {
         root: operator.kernel_chips(root)
         for root in operator.roots

@@ -32,10 +32,6 @@ def bare(expression: n.Expression) -> n.Expression:
                 return expression
 
 
-def encloses(outer: n.Node, inner: n.Node) -> bool:
-    return outer.start <= inner.start and inner.end <= outer.end
-
-
 def _container(expression: n.Expression) -> n.Expression | None:
     """What an element, an address or a pointee belongs to."""
     match expression:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 import msgspec
 
-from ascendlint.fields.code import Code, bare, encloses
+from ascendlint.fields.code import Code, bare
 from ascendlint.fields.structs import TilingStructs
 from ascendlint.finding import Skip
 from ascendlint.project import Operator
@@ -124,7 +124,7 @@ class Kernel:
             part = next(parts, code.body.block)
             if not _excludes(code, node, use):
                 found.append(source)
-                if encloses(part, use) and not source.operator:
+                if n.encloses(part, use) and not source.operator:
                     return found, True
         return found, False
 
@@ -178,6 +178,8 @@ class Kernel:
 def _excludes(code: Code, node: n.Node, use: n.Node) -> bool:
     """Whether two places are in different arms of one `if`."""
     return any(
-        isinstance(part, n.Branch) and encloses(code.parents[part], use) and not encloses(part, use)
+        isinstance(part, n.Branch)
+        and n.encloses(code.parents[part], use)
+        and not n.encloses(part, use)
         for part in code.around(node)
     )

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from ascendlint.fields.code import Code, Slot, bare, encloses
+from ascendlint.fields.code import Code, Slot, bare
 from ascendlint.fields.host import Host
 from ascendlint.fields.range_checks import RangeCheck, range_checks, subjects
 from ascendlint.fields.stores import Store, stores
@@ -73,4 +73,4 @@ def overwrites(store: Store, use: n.Node | None) -> bool:
     if not (is_setter or is_whole or isinstance(node, n.Declare)):
         return False
     block = next(each for each in code.around(node) if isinstance(each, n.Block))
-    return encloses(block, use) if use else block is code.body.block
+    return n.encloses(block, use) if use else block is code.body.block

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from ascendlint.fields.code import Code, Slot, bare, encloses
+from ascendlint.fields.code import Code, Slot, bare
 from ascendlint.fields.magnitudes import (
     Kind,
     Magnitude,
@@ -65,7 +65,7 @@ class Tracer:
         if not value or not self._unchecked:
             return value
         for check in (each for slot in subjects(code, use) for each in self.program.checks(slot)):
-            if check.region and (check.code is not code or not encloses(check.region, use)):
+            if check.region and (check.code is not code or not n.encloses(check.region, use)):
                 continue
             if not check.bound:
                 value = at_most(value, None)

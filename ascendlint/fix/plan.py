@@ -6,7 +6,6 @@ from collections.abc import Callable, Hashable, Sequence
 import msgspec
 
 from ascendlint.engine import Result, Target
-from ascendlint.engine.analyse import files_involved
 from ascendlint.finding import Finding
 from ascendlint.fix.change import compatible
 from ascendlint.fix.draft import Draft, paths_of
@@ -47,7 +46,7 @@ def plan_fixes(targets: Sequence[Target], result: Result, *, unsafe: bool, to_wr
             try:
                 if finding.fix in accepted or accepted_places & _also_mended(finding):
                     raise Refused("the same fix would change a suppressed or baselined finding")
-                if not any(map(target.is_given, files_involved(finding))):
+                if not any(map(target.is_given, finding.paths)):
                     raise Refused("the finding lies outside the given paths")
                 if not all(map(target.is_given, paths_of(finding))):
                     raise Refused("the fix lies outside the given paths")

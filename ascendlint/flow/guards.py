@@ -52,7 +52,7 @@ def is_at_compile_time(test: Test) -> bool:
     """Whether it belongs to an `if constexpr`."""
     site = test.site
     return site is not None and any(
-        each.condition and _is_within(site.node, each.condition) and is_constexpr(site.body, each)
+        each.condition and n.encloses(each.condition, site.node) and is_constexpr(site.body, each)
         for chain in _chains_of(test)
         for each in chain.branches
     )
@@ -77,7 +77,7 @@ def _chains_of(test: Test) -> list[n.If]:
         chain
         for chain in (_branching(site.body.block) if site else ())
         if site and isinstance(chain, n.If)
-        if any(each.condition and _is_within(site.node, each.condition) for each in chain.branches)
+        if any(each.condition and n.encloses(each.condition, site.node) for each in chain.branches)
     ]
 
 
@@ -90,16 +90,12 @@ def _branching(body: n.Block) -> list[n.Node]:
 def _role_in(body: n.Block, node: n.Node) -> Role:
     for statement in _branching(body):
         match statement:
-            case n.Loop(condition=n.Node() as condition) if _is_within(node, condition):
+            case n.Loop(condition=n.Node() as condition) if n.encloses(condition, node):
                 return Role.LOOP
             case n.If(branches=[_, *_, n.Branch(condition=n.Node() as last)]):
-                if _is_within(node, last):
+                if n.encloses(last, node):
                     return Role.LAST_CASE
             case n.Switch(cases=[_, *_, last_case] as cases) if node.start == last_case.start:
                 if all(case.value for case in cases):
                     return Role.LAST_CASE
     return Role.CHOICE
-
-
-def _is_within(inner: n.Node, outer: n.Node) -> bool:
-    return outer.start <= inner.start and inner.end <= outer.end

@@ -142,7 +142,7 @@ def _columns(lists: dict[str, list[str]]) -> list[DataTypes]:
     if len({len(names) for names in lists.values()}) != 1:
         return [{}]
     return [
-        {m: _TYPES[name][0] for m, name in zip(lists, column, strict=True) if name in _TYPES}
+        {m: type for m, name in zip(lists, column, strict=True) if (type := kernel_type(name))}
         for column in dict.fromkeys(zip(*lists.values(), strict=True))
     ]
 

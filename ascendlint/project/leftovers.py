@@ -15,7 +15,7 @@ _RENAMED_SIDE = re.compile(r"op_(?:host|kernel)[\W_].*")
 def unless_compiled(operator: Operator, finding: Finding) -> list[Unresolved]:
     """A fault in such a file breaks nothing, and the file need not agree with the others."""
     path, included = finding.place.path, operator.project.includes.included
-    others = {note.place.path for note in finding.notes} - {path}
+    others = finding.paths - {path}
     if not others and finding.severity is not Severity.ERROR:
         return []
     if not (reason := why_left_over(operator, path)):

@@ -180,6 +180,10 @@ class Operator(Memos):
         used = (unit for unit in self._units.values() if "preprocessed" in vars(unit))
         return {skip for unit in used for skip in unit.preprocessed.refused}
 
+    def units(self, root: str) -> list[Unit]:
+        """The one unit of a host file, or the variants of a kernel file."""
+        return [self.unit(root, None)] if self.is_host_only(root) else self.variants(root)
+
     def variants(self, root: str, chips: Sequence[Chip] | None = None) -> list[Unit]:
         """One unit for each different text that the chips make of a kernel file."""
         units: dict[object, Unit] = {}

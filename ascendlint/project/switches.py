@@ -60,9 +60,7 @@ def _needed_at(operator: Operator, place: Place) -> Unresolved | None:
 def _units(operator: Operator, path: str) -> Iterator[Unit]:
     for root, paths in _sources(operator).items():
         if path in paths:
-            is_host = operator.is_host_only(root)
-            units = [operator.unit(root, None)] if is_host else operator.variants(root)
-            yield from (unit for unit in units if unit.judges(path))
+            yield from (unit for unit in operator.units(root) if unit.judges(path))
 
 
 @once

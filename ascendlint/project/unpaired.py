@@ -47,7 +47,7 @@ def _kernels(operator: Operator) -> list[str]:
 
 def guessed_pairing(operator: Operator, finding: Finding) -> list[Unresolved]:
     """For a finding about both sides, if no `OpDef` names its kernel."""
-    paths = {finding.place.path, *(note.place.path for note in finding.notes)}
+    paths = finding.paths
     if not operator.definitions or not any(map(operator.is_host_only, paths)):
         return []
     kernels, included = _kernels(operator), operator.project.includes.included

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ascendlint.fields.code import Code, encloses
+from ascendlint.fields.code import Code
 from ascendlint.finding import Skip
 from ascendlint.flow.graph import Call, Create
 from ascendlint.flow.guards import is_constexpr
@@ -56,7 +56,7 @@ def _left_out(root: Root, method: Function) -> Iterator[Scope]:
 
 def static_guards(body: Body, node: n.Node) -> list[n.Expression]:
     """The conditions on types and template arguments that lead to a place."""
-    chains = (c for c in n.walk(body.block) if isinstance(c, n.If) and encloses(c, node))
+    chains = (c for c in n.walk(body.block) if isinstance(c, n.If) and n.encloses(c, node))
     return [
         branch.condition
         for chain in chains

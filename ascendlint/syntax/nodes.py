@@ -229,3 +229,7 @@ def walk(root: Node) -> Iterator[Node]:
         node = pending.pop()
         yield node
         pending += reversed(children(node))
+
+
+def encloses(outer: Node, inner: Node) -> bool:
+    return outer.start <= inner.start and inner.end <= outer.end
